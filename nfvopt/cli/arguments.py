@@ -1,0 +1,21 @@
+"""Arguments that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+from nfvopt.model.errors import InputError
+
+InstanceArgument = Annotated[str, typer.Argument(metavar="INSTANCE", help="An instance file or a library name.")]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="Seed of the random choices.")]
+
+
+def parse_options(pairs: list[str] | None) -> dict[str, str]:
+    """`["work-limit=10"]` as `{"work_limit": "10"}`."""
+    options = {}
+    for pair in pairs or ():
+        name, separator, value = pair.partition("=")
+        if not separator:
+            raise InputError(f"the option {pair!r} has no value; write it as NAME=VALUE")
+        options[name.strip().replace("-", "_")] = value
+    return options

@@ -1,0 +1,47 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nfvopt.cli.arguments import InstanceArgument, SeedOption, parse_options
+from nfvopt.cli.live import live_progress
+from nfvopt.instances.files import load_solution
+from nfvopt.instances.library import load
+from nfvopt.model.errors import InputError
+from nfvopt.model.output import require_writable
+from nfvopt.solvers.registry import get_solver
+
+
+def command(
+    source: InstanceArgument,
+    solver: Annotated[str, typer.Option(metavar="NAME", help="See `nfvopt solvers`, or give module:Class.")] = "auto",
+    time_limit: Annotated[float | None, typer.Option(metavar="S", help="Seconds; auto takes 10 at most.")] = None,
+    seed: SeedOption = 0,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the solution file here.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the solution file, not the summary.")] = False,
+    warm_start: Annotated[Path | None, typer.Option(help="A solution file to improve on.")] = None,
+    option: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the solver.")] = None,
+    no_sharing: Annotated[bool, typer.Option("--no-sharing", help="Give each function its own replica.")] = False,
+) -> None:
+    """Place the requests of an instance. Ctrl-C keeps the best so far."""
+    instance = load(source)
+    if no_sharing:
+        instance = replace(instance, sharing=False)
+    start = load_solution(warm_start) if warm_start else None
+    if output:
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise InputError(f"cannot write {output}: it is the instance file; choose another path")
+        require_writable(output)
+    chosen = get_solver(solver, **parse_options(option))
+    with live_progress() as progress:
+        result = chosen.solve(instance, time_limit=time_limit, seed=seed, warm_start=start, progress=progress)
+    if output:
+        result.save(output)
+    if as_json:
+        sys.stdout.buffer.write(result.to_json().encode())
+    else:
+        from nfvopt.cli.summary import print_result
+
+        print_result(result)

@@ -1,0 +1,1 @@
+"""The compiled core: the instance as arrays, the resource ledger, routes and searches."""

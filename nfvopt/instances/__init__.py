@@ -1,0 +1,1 @@
+"""Instance files, topology importers, generators and the named library."""

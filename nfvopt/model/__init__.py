@@ -1,0 +1,1 @@
+"""The problem, its solutions and their independent judge, in plain Python."""

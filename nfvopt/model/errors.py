@@ -1,0 +1,31 @@
+"""The errors that a user can act on. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NfvoptError(Exception):
+    """Base of every error that nfvopt raises on purpose."""
+
+
+class InputError(NfvoptError, ValueError):
+    """A file, value or option that cannot be used."""
+
+
+class UnsupportedError(NfvoptError):
+    """A solver was given an instance that it does not handle."""
+
+
+class InvalidSolutionError(NfvoptError):
+    """A solver's answer broke a rule of the model."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else a few to choose from."""
+    names = list(known)
+    by_folded = {name.casefold(): name for name in names}
+    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
+        return f"did you mean {by_folded[nearest[0]]!r}?"
+    if not names:
+        return "none is defined"
+    return "use one of " + ", ".join(map(repr, names[:15])) + (", ..." if len(names) > 15 else "")

@@ -1,0 +1,1 @@
+"""The solver interface, the registry, and one module a solver."""

@@ -1,0 +1,123 @@
+"""The one interface of all solvers. No solver scores itself: `solve` has the evaluator do it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import ClassVar
+
+from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedError
+from nfvopt.model.evaluate import evaluate
+from nfvopt.model.instance import Instance, Objective
+from nfvopt.model.limits import OPTIMAL_GAP
+from nfvopt.model.metrics import Evaluation, Metrics
+from nfvopt.model.result import Bound, Rejection, Result
+from nfvopt.model.solution import Solution
+from nfvopt.solvers.run import Progress, Run, catching_ctrl_c
+
+
+@dataclass(frozen=True, slots=True)
+class Handles:
+    """The instances that a solver takes."""
+
+    objectives: tuple[Objective, ...] = ("cost", "profit", "latency")
+    groups: bool = True
+    timed: bool = True
+
+    def lacks(self, instance: Instance) -> str | None:
+        """What `instance` has that is not handled, in words."""
+        if instance.objective not in self.objectives:
+            return f"the {instance.objective} objective"
+        if not self.groups and instance.has_groups:
+            return "parallel groups"
+        if not self.timed and instance.timed:
+            return "timed requests"
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What a solver's search hands back, not yet checked."""
+
+    solution: Solution
+    bound: Bound | None = None
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, float] = field(default_factory=dict)
+
+
+class Solver(ABC):
+    """Subclasses implement `search`. Their options are the keyword arguments of `__init__`."""
+
+    name: ClassVar[str] = ""
+    handles: ClassVar[Handles] = Handles()
+    default_time_limit: ClassVar[float] = math.inf
+
+    def prepare(self, instance: Instance) -> None:  # noqa: B027
+        """Compiles or loads what `search` needs, outside the time limit. Cheap when called again."""
+
+    @abstractmethod
+    def search(self, instance: Instance, run: Run) -> Answer:
+        """Finds a solution, and returns the best so far once `run.over`."""
+
+    def solve(
+        self,
+        instance: Instance,
+        *,
+        time_limit: float | None = None,
+        seed: int = 0,
+        warm_start: Solution | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Result:
+        """Solves `instance` and checks the answer. Ctrl-C returns the best so far, marked `interrupted`."""
+        name = self.name or type(self).__name__
+        if lacking := self.handles.lacks(instance):
+            raise UnsupportedError(f"the solver {name!r} does not handle {lacking}; 'auto' does")
+        _check_settings(instance, time_limit, seed, warm_start)
+        self.prepare(instance)
+        run = Run(int(seed), warm_start, progress)
+        run.deadline = run.started + (self.default_time_limit if time_limit is None else time_limit)
+        with catching_ctrl_c(run.interrupt):
+            answer = self.search(instance, run)
+            seconds = run.elapsed
+            evaluation = evaluate(instance, answer.solution)
+            if not evaluation.valid:
+                raise InvalidSolutionError(f"the solver {name!r} gave an invalid answer: {_broken(evaluation)}")
+            served = {placement.request for placement in answer.solution.placements}
+            return Result(
+                instance=instance,
+                solution=answer.solution,
+                metrics=evaluation.metrics,
+                solver=name,
+                seed=run.seed,
+                seconds=seconds,
+                bound=answer.bound and _checked_bound(name, instance, answer.bound, evaluation.metrics),
+                rejected=tuple(Rejection(r.id, "not placed") for r in instance.requests if r.id not in served),
+                interrupted=run.interrupt.is_set(),
+                notes=answer.notes,
+                details=answer.details,
+            )
+
+
+def _check_settings(instance: Instance, time_limit: object, seed: object, warm_start: Solution | None) -> None:
+    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
+        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
+        raise InputError(f"the seed must be a whole number from 0 to 2**63 - 1, not {seed!r}")
+    if warm_start is not None and not (evaluation := evaluate(instance, warm_start)).valid:
+        raise InputError(f"the warm start is no solution of this instance: {_broken(evaluation)}")
+
+
+def _broken(evaluation: Evaluation) -> str:
+    more = len(evaluation.violations) - 1
+    return f"{evaluation.violations[0]}" + (f" (and {more} more)" if more else "")
+
+
+def _checked_bound(solver: str, instance: Instance, bound: Bound, metrics: Metrics) -> Bound:
+    """A bound may pass the solution by rounding alone; anything more means that it is not one."""
+    excess = (bound.objective - metrics.objective) * (-1 if instance.objective == "profit" else 1)
+    scale = max(abs(metrics.objective), metrics.revenue if instance.objective == "profit" else 0.0)
+    if bound.served < metrics.served or not excess <= OPTIMAL_GAP * scale + 1e-12:
+        found = f"{metrics.served} served at {metrics.objective!r}"
+        raise InvalidSolutionError(f"the solver {solver!r} claims {bound}, which its own answer ({found}) passes")
+    return Bound(bound.served, metrics.objective) if excess > -1e-12 * scale else bound

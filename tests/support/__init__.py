@@ -1,0 +1,1 @@
+"""Plain reference code and fixtures that several test modules use."""
