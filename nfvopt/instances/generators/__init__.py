@@ -1,0 +1,42 @@
+"""Random instances of the papers' kinds, on any network."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nfvopt.instances.generators.draws import Draws
+from nfvopt.instances.generators.parameters import FAMILIES, Count
+from nfvopt.instances.generators.services import services_instance
+from nfvopt.instances.generators.sharing import sharing_instance
+from nfvopt.instances.topologies import load_topology
+from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.instance import Instance
+from nfvopt.model.limits import MAX_REQUESTS
+from nfvopt.model.output import PathLike
+from nfvopt.model.validation import located, validate
+
+_BUILDERS: dict[str, Callable[[Draws, int, Any], Instance]] = {
+    "sharing": sharing_instance,
+    "services": services_instance,
+}
+_Seed: Any = Count
+_Requests: Any = Annotated[Count, Field(le=MAX_REQUESTS)]
+
+
+def generate(family: str, topology: PathLike, requests: int, seed: int = 0, **parameters: object) -> Instance:
+    """An instance of `family` on a network file or name. Numbers and spans may be given as text."""
+    if family not in _BUILDERS:
+        raise InputError(f"unknown family {family!r}; {suggest(family, _BUILDERS)}")
+    known = [parameter.name for parameter in fields(FAMILIES[family])]
+    for name in parameters:
+        if name not in known:
+            raise InputError(f"the family {family!r} has no parameter {name!r}; {suggest(name, known)}")
+    settings = validate(FAMILIES[family], parameters, from_text=True)
+    with located("requests"):
+        count = validate(_Requests, requests)
+    with located("seed"):
+        seed = validate(_Seed, seed)
+    network = load_topology(topology, seed=seed, link_probability=settings.link_probability)
+    return _BUILDERS[family](Draws(network, seed, settings), count, settings)
