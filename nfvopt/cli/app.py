@@ -1,5 +1,6 @@
 """The `nfvopt` program."""
 
+import logging
 import pkgutil
 import sys
 from importlib import import_module
@@ -21,6 +22,9 @@ def main(arguments: list[str] | None = None) -> None:
     )
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(module.name.rstrip("_"))(import_module(f"{commands.__name__}.{module.name}").command)
+    if sys.stderr.isatty():
+        logging.getLogger("nfvopt").setLevel(logging.INFO)
+        logging.getLogger("nfvopt").addHandler(logging.StreamHandler())
     try:
         app(arguments, prog_name="nfvopt")
     except NfvoptError as error:

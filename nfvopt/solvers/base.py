@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import ClassVar
 
@@ -12,9 +12,11 @@ from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance, Objective
 from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Evaluation, Metrics
-from nfvopt.model.result import Bound, Rejection, Result
+from nfvopt.model.result import Bound, Result, rank
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.run import Progress, Run, catching_ctrl_c
+
+_OVERTIME = 0.04
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +71,21 @@ class Solver(ABC):
         warm_start: Solution | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Result:
-        """Solves `instance` and checks the answer. Ctrl-C returns the best so far, marked `interrupted`."""
+        """Solves `instance` and checks the answer. The result is never worse than `warm_start`.
+
+        Ctrl-C returns the best so far, marked `interrupted`.
+        """
         name = self.name or type(self).__name__
         if lacking := self.handles.lacks(instance):
             raise UnsupportedError(f"the solver {name!r} does not handle {lacking}; 'auto' does")
-        _check_settings(instance, time_limit, seed, warm_start)
+        _check_settings(time_limit, seed)
+        warm = evaluate(instance, warm_start) if warm_start else None
+        if warm and not warm.valid:
+            raise InputError(f"the warm start is no solution of this instance: {_broken(warm)}")
+        from nfvopt.solvers import reasons  # loads numba, which `import nfvopt` must not
+
         self.prepare(instance)
+        reasons.prepare_reasons(instance)
         run = Run(int(seed), warm_start, progress)
         run.deadline = run.started + (self.default_time_limit if time_limit is None else time_limit)
         with catching_ctrl_c(run.interrupt):
@@ -83,7 +94,10 @@ class Solver(ABC):
             evaluation = evaluate(instance, answer.solution)
             if not evaluation.valid:
                 raise InvalidSolutionError(f"the solver {name!r} gave an invalid answer: {_broken(evaluation)}")
-            served = {placement.request for placement in answer.solution.placements}
+            if warm_start and warm and _rank(instance, warm.metrics) < _rank(instance, evaluation.metrics):
+                answer, evaluation = replace(answer, solution=warm_start), warm
+            # Explaining is worth a little overtime, but must not undo a time limit.
+            patience = max(run.remaining, _OVERTIME * seconds, 0.25)
             return Result(
                 instance=instance,
                 solution=answer.solution,
@@ -92,20 +106,22 @@ class Solver(ABC):
                 seed=run.seed,
                 seconds=seconds,
                 bound=answer.bound and _checked_bound(name, instance, answer.bound, evaluation.metrics),
-                rejected=tuple(Rejection(r.id, "not placed") for r in instance.requests if r.id not in served),
+                rejected=reasons.explain_rejections(instance, answer.solution, patience),
                 interrupted=run.interrupt.is_set(),
                 notes=answer.notes,
                 details=answer.details,
             )
 
 
-def _check_settings(instance: Instance, time_limit: object, seed: object, warm_start: Solution | None) -> None:
+def _check_settings(time_limit: object, seed: object) -> None:
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
         raise InputError(f"the seed must be a whole number from 0 to 2**63 - 1, not {seed!r}")
-    if warm_start is not None and not (evaluation := evaluate(instance, warm_start)).valid:
-        raise InputError(f"the warm start is no solution of this instance: {_broken(evaluation)}")
+
+
+def _rank(instance: Instance, metrics: Metrics) -> tuple[int, float]:
+    return rank(instance.objective, metrics.served, metrics.objective)
 
 
 def _broken(evaluation: Evaluation) -> str:

@@ -1,0 +1,1 @@
+"""The cheapest plan of one sequential chain: a best-first search over (functions done, node)."""

@@ -1,0 +1,101 @@
+"""Which nodes a request may use, and lower bounds on what the rest of its chain costs and takes."""
+
+import numpy as np
+
+from nfvopt.engine.chain.labels import ChainSearch
+from nfvopt.engine.compiled import Records, inlined, routine, view
+from nfvopt.engine.distances import distances_to, spread_from
+from nfvopt.engine.ledger import Ledger, can_start, tightest_replica
+from nfvopt.engine.plan import NONE
+from nfvopt.engine.problem import Problem, Tariff
+
+
+@view
+def chain_of(problem: Problem, request: int) -> Records:
+    wanted = problem.requests[request]
+    return problem.functions[wanted.first_function : wanted.first_function + wanted.functions]
+
+
+@inlined
+def start_price(tariff: Tariff, vnf: int, node: int, lifetime: float) -> float:
+    return float(tariff.deploy[vnf, node] + lifetime * tariff.upkeep[vnf, node])
+
+
+@inlined
+def cost_floor(problem: Problem, tariff: Tariff, search: ChainSearch, request: int) -> float:
+    """No plan costs less, before what it pays to activate nodes."""
+    wanted = problem.requests[request]
+    floor, least_rate = 0.0, wanted.final_rate
+    for function in chain_of(problem, request):
+        least, vnf, volume = np.inf, function.vnf, function.rate * wanted.lifetime
+        for node in range(len(problem.cpu)):
+            start = min(start_price(tariff, vnf, node, wanted.lifetime), 0.0)
+            least = min(least, volume * tariff.usage[vnf, node] + start)
+        floor += least
+        least_rate = min(least_rate, function.rate)
+    fare = distances_to(problem, search.fares, wanted.target)[wanted.source]
+    return float(floor + least_rate * wanted.lifetime * fare)
+
+
+@inlined
+def choose_hosts(
+    problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, allowance: float
+) -> tuple[int, float]:
+    """Lists the servers within the deadline that cost at most `allowance` to activate.
+
+    Returns how many, and the least activation among those left out.
+    """
+    wanted = problem.requests[request]
+    budget = wanted.max_delay
+    for function in chain_of(problem, request):
+        budget -= problem.vnfs[function.vnf].delay
+    from_source = distances_to(problem, search.delays, wanted.source)
+    to_target = distances_to(problem, search.delays, wanted.target)
+    count, next_activation = 0, np.inf
+    for node in range(len(problem.cpu)):
+        if problem.cpu[node] > 0 and from_source[node] + to_target[node] <= budget:
+            activation = 0.0 if ledger.replica_count[node] else wanted.lifetime * tariff.activation[node]
+            if activation <= allowance and activation < np.inf:
+                search.estimates.hosts[count] = node
+                count += 1
+            else:
+                next_activation = min(next_activation, activation)
+    return count, next_activation
+
+
+@routine
+def estimate(problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, count: int) -> None:
+    """Fills the estimates backwards from the target, for the first `count` hosts."""
+    wanted, chain, estimates = problem.requests[request], chain_of(problem, request), search.estimates
+    hosts, values = estimates.hosts[:count], estimates.values
+    fares = distances_to(problem, search.fares, wanted.target)
+    delays = distances_to(problem, search.delays, wanted.target)
+    for node in range(len(problem.cpu)):
+        estimates.cost[len(chain), node] = wanted.final_rate * wanted.lifetime * fares[node]
+        estimates.delay[len(chain), node] = delays[node]
+    for position in range(len(chain) - 1, -1, -1):
+        function, price = chain[position], estimates.price[position]
+        price[:] = np.inf
+        for host in hosts:
+            price[host] = _least_price(problem, ledger, tariff, request, position, host)
+            values[host] = price[host] + estimates.cost[position + 1, host]
+        spread_from(problem, search.fares, function.rate * wanted.lifetime, hosts, values, estimates.cost[position])
+        for host in hosts:
+            processing = problem.vnfs[function.vnf].delay if price[host] < np.inf else np.inf
+            values[host] = processing + estimates.delay[position + 1, host]
+        spread_from(problem, search.delays, 1.0, hosts, values, estimates.delay[position])
+
+
+@inlined
+def _least_price(problem: Problem, ledger: Ledger, tariff: Tariff, request: int, position: int, node: int) -> float:
+    """Whatever the history: that may have activated the node, and started a replica to share."""
+    wanted = problem.requests[request]
+    function = problem.functions[wanted.first_function + position]
+    vnf, extra = function.vnf, np.inf
+    if can_start(problem, ledger, wanted.first_function + position, node):
+        extra = start_price(tariff, vnf, node, wanted.lifetime)
+        if function.first_use < position and problem.sharing and not problem.vnfs[vnf].dedicated and extra < np.inf:
+            extra = min(extra, 0.0)
+    if extra > 0 and tightest_replica(problem, ledger, vnf, node, function.rate) != NONE:
+        extra = 0.0
+    return float(extra + function.rate * wanted.lifetime * tariff.usage[vnf, node])

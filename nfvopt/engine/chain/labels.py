@@ -1,0 +1,130 @@
+"""A label is a partial plan. Its history says what it has taken that the ledger does not show yet."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nfvopt.engine.compiled import Flags, Floats, Ints, Records, inlined, record
+from nfvopt.engine.distances import Distances, new_distances
+from nfvopt.engine.heap import ENTRY
+from nfvopt.engine.plan import MOVE, NONE, Plan
+from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.model.limits import MAX_CHAIN
+
+LABEL = record(
+    cost="f8",
+    delay="f8",
+    rate="f8",  # of the move that made it
+    crossed="i8",  # a bit for each channel crossed, modulo 64
+    replica="i8",
+    node="i4",
+    done="i4",  # functions run so far
+    parent="i4",
+    arc="i4",  # NONE if its move ran a function
+    last_run="i4",  # the latest label of its history that ran a function; itself, if it did
+    next_settled="i4",
+    started="?",  # its function started a replica
+    opened="?",  # ... and made the node active
+    burdened="?",  # its history uses something contested
+)
+OUTCOME = record(
+    cost="f8",  # of the plan found
+    floor="f8",  # no plan that passes the cutoff costs less
+    proven="?",  # the plan is the cheapest, or none passes the cutoff
+    hampered="?",  # the request's own use ruled a move out, on something not yet contested
+    cut="?",  # the cutoff ruled a label out
+    labels="i4",
+    queued="i4",
+    length="i4",
+    work="i8",
+)
+
+
+class Estimates(NamedTuple):
+    """Lower bounds, by functions done and node."""
+
+    price: Floats  # of running the next function here; infinite where it cannot run
+    cost: Floats  # from here to the end
+    delay: Floats
+    hosts: Ints
+    values: Floats
+
+
+class ChainSearch(NamedTuple):
+    """The scratch space of one thread."""
+
+    delays: Distances
+    fares: Distances  # per Mb/s, and never above the tariff's
+    estimates: Estimates
+    labels: Records
+    queue: Records
+    settled: Ints  # [functions done, node]: the latest label expanded there
+    # Labels are compared on their use of a node or channel only once that has been seen to matter.
+    contested_nodes: Flags
+    contested_channels: Flags
+    plan: Plan
+    outcome: Records
+
+
+def new_chain_search(problem: Problem, delays: Distances, tariff: Tariff, work_limit: int) -> ChainSearch:
+    """Scratch for searches under `tariff`, or any with channel prices no lower, of up to `work_limit`."""
+    nodes = len(problem.cpu)
+    shape = MAX_CHAIN + 1, nodes
+    labels = max(work_limit // 8, 4 * (MAX_CHAIN + 1) * (len(problem.arcs) + nodes))
+    return ChainSearch(
+        delays=delays,
+        fares=new_distances(problem, tariff.channel[problem.arcs["channel"]]),
+        estimates=Estimates(np.empty(shape), np.empty(shape), np.empty(shape), np.empty(nodes, "i4"), np.empty(nodes)),
+        labels=np.empty(min(labels, 2**22), LABEL),
+        queue=np.empty(min(labels, 2**22), ENTRY),
+        settled=np.empty(shape, np.int32),
+        contested_nodes=np.zeros(nodes, bool),
+        contested_channels=np.zeros(len(problem.bandwidth), bool),
+        plan=np.empty((MAX_CHAIN + 1) * nodes, MOVE),
+        outcome=np.zeros(1, OUTCOME),
+    )
+
+
+@inlined
+def run_before(labels: Records, run: int) -> int:
+    """The previous label of the history that ran a function, or NONE."""
+    return int(labels[labels[run].parent].last_run)
+
+
+@inlined
+def runs_on(labels: Records, label: int, node: int) -> bool:
+    run = labels[label].last_run
+    while run != NONE and labels[run].node != node:
+        run = run_before(labels, run)
+    return bool(run != NONE)
+
+
+@inlined
+def own_cpu(labels: Records, chain: Records, label: int, node: int) -> float:
+    cpu, run = 0.0, labels[label].last_run
+    while run != NONE:
+        if labels[run].node == node and labels[run].started:
+            cpu += chain[labels[run].done - 1].cpu
+        run = run_before(labels, run)
+    return cpu
+
+
+@inlined
+def own_load(labels: Records, chain: Records, label: int, vnf: int, node: int, replica: int) -> float:
+    load, run = 0.0, labels[label].last_run
+    while run != NONE:
+        earlier = labels[run]
+        if earlier.node == node and earlier.replica == replica and chain[earlier.done - 1].vnf == vnf:
+            load += earlier.rate
+        run = run_before(labels, run)
+    return load
+
+
+@inlined
+def own_traffic(labels: Records, arcs: Records, label: int, channel: int) -> float:
+    traffic = 0.0
+    while labels[label].crossed >> (channel & 63) & 1:
+        if labels[label].arc != NONE and arcs[labels[label].arc].channel == channel:
+            traffic += labels[label].rate
+        label = labels[label].parent
+    return traffic

@@ -1,0 +1,162 @@
+"""The instance as arrays. Nodes, VNFs and requests keep the positions that they have in the file."""
+
+from collections.abc import Mapping, Sequence
+from math import inf, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nfvopt.engine.compiled import Flags, Floats, Ints, Records, record
+from nfvopt.model.instance import Instance, Network, Request
+from nfvopt.model.limits import TOLERANCE
+
+# Just inside the evaluator's tolerance, so that summing in another order cannot carry a plan past it.
+SLACK = 1 + 0.99 * TOLERANCE
+
+# An arc is one direction of a link. A channel is what has a bandwidth: a link, or if duplex one of its arcs.
+ARC = record(tail="i4", head="i4", channel="i4", reverse="i4", delay="f8")
+VNF = record(cpu="f8", capacity="f8", delay="f8", deploy_cost="f8", rate_factor="f8", dedicated="?")
+REQUEST = record(
+    source="i4",
+    target="i4",
+    first_function="i4",
+    functions="i4",
+    rate="f8",
+    final_rate="f8",
+    max_delay="f8",  # with the tolerance; infinite if there is none
+    start="f8",
+    end="f8",
+    lifetime="f8",
+    revenue="f8",
+    has_groups="?",
+)
+FUNCTION = record(
+    vnf="i4",
+    stage="i2",
+    group_size="i2",  # 0 outside a group
+    branches="i2",  # of its group; 0 where the solver chooses
+    first_use="i2",  # the positions in the chain of the first and last functions of this VNF
+    last_use="i2",
+    rate="f8",
+    cpu="f8",  # what a replica started for it takes
+)
+
+
+class Tariff(NamedTuple):
+    """Prices per unit of time, `deploy` aside. An infinite one forbids; `channel` and `activation` are not negative."""
+
+    channel: Floats  # per Mb/s
+    activation: Floats  # [node], while it is active
+    deploy: Floats  # [vnf, node], once for each start
+    upkeep: Floats  # [vnf, node], for each replica; with `usage` it holds energy and fragmentation
+    usage: Floats  # [vnf, node], per Mb/s
+
+    def copy(self) -> "Tariff":
+        return Tariff(*(prices.copy() for prices in self))
+
+
+class Problem(NamedTuple):
+    cpu: Floats  # [node]
+    first_arc: Ints  # [node + 1]: the arcs that leave a node are together, by head
+    arcs: Records
+    bandwidth: Floats  # [channel]; infinite if unlimited
+    vnfs: Records
+    hostable: Flags  # [vnf, node]: a replica may start here
+    requests: Records
+    functions: Records
+    tariff: Tariff  # the true costs
+    sharing: bool
+    latency: bool  # the objective; `cost` if neither
+    profit: bool
+    branch_delay: float  # copy and merge, for each branch after the first
+    skew_weight: float
+    paths: int
+
+
+def build_problem(instance: Instance) -> Problem:
+    network, parallel = instance.network, instance.parallel
+    nodes = {node.id: position for position, node in enumerate(network.nodes)}
+    arcs = _arcs(network, nodes)
+    directions = 2 if network.duplex else 1
+    bandwidth = np.array([inf if link.bandwidth is None else link.bandwidth for link in network.links], float)
+    vnfs = [(v.cpu, v.capacity, v.delay, v.deploy_cost, v.rate_factor, v.dedicated) for v in instance.vnfs]
+    hostable = [[node.cpu > 0 and node.may_host(vnf.id) for node in network.nodes] for vnf in instance.vnfs]
+    requests, functions = request_arrays(instance, instance.requests, nodes)
+    return Problem(
+        cpu=np.array([node.cpu for node in network.nodes], float),
+        first_arc=np.searchsorted(arcs["tail"], np.arange(len(nodes) + 1)).astype(np.int32),
+        arcs=arcs,
+        bandwidth=bandwidth.repeat(directions),
+        vnfs=np.array(vnfs, VNF),
+        hostable=np.array(hostable, bool).reshape(len(vnfs), len(nodes)),
+        requests=requests,
+        functions=functions,
+        tariff=_true_tariff(instance),
+        sharing=instance.sharing,
+        latency=instance.objective == "latency",
+        profit=instance.objective == "profit",
+        branch_delay=parallel.copy_delay + parallel.merge_delay,
+        skew_weight=parallel.skew_weight,
+        paths=parallel.paths,
+    )
+
+
+def request_arrays(
+    instance: Instance, requests: Sequence[Request], nodes: Mapping[str, int]
+) -> tuple[Records, Records]:
+    """The REQUEST and FUNCTION rows of `requests`, on the network and prices of `instance`."""
+    vnfs = {vnf.id: (position, vnf) for position, vnf in enumerate(instance.vnfs)}
+    per_vnf, per_hop = instance.prices.revenue_per_vnf, instance.prices.revenue_per_hop
+    rows: list[tuple[Any, ...]] = []
+    functions: list[tuple[Any, ...]] = []
+    for request in requests:
+        names = list(request.functions())
+        last_use = {name: position for position, name in enumerate(names)}
+        first_function, rate, has_groups = len(functions), request.rate, False
+        for position, stage in enumerate(request.chain):
+            if isinstance(stage, str):
+                members, size, branches, factor = (stage,), 0, 0, vnfs[stage][1].rate_factor
+            else:
+                members, size, branches = stage.parallel, len(stage.parallel), stage.branches or 0  # type: ignore[assignment]
+                factor, has_groups = prod(vnfs[name][1].rate_factor for name in members), True
+            for name in members:
+                index, vnf = vnfs[name]
+                cpu = vnf.cpu * rate / vnf.capacity if vnf.dedicated else vnf.cpu
+                functions.append((index, position, size, branches, names.index(name), last_use[name], rate, cpu))
+            rate *= factor
+        max_delay = inf if request.max_delay is None else request.max_delay * SLACK
+        revenue = request.rate * (per_vnf * len(names) + per_hop * (len(names) + 1)) * request.duration
+        ends = nodes[request.source], nodes[request.target]
+        times = request.start, request.end, request.duration
+        rows.append((*ends, first_function, len(names), request.rate, rate, max_delay, *times, revenue, has_groups))
+    return np.array(rows, REQUEST), np.array(functions, FUNCTION)
+
+
+def _arcs(network: Network, nodes: Mapping[str, int]) -> Records:
+    ends = np.array([(nodes[link.source], nodes[link.target]) for link in network.links], int).reshape(-1, 2)
+    order = np.lexsort((ends[:, ::-1].ravel(), ends.ravel()))  # link i gives the unsorted arcs 2i and 2i + 1
+    arcs = np.zeros(len(order), ARC)
+    arcs["tail"], arcs["head"] = ends.ravel()[order], ends.ravel()[order ^ 1]
+    arcs["channel"] = order if network.duplex else order // 2
+    arcs["reverse"] = np.argsort(order)[order ^ 1]
+    arcs["delay"] = np.array([link.delay for link in network.links], float)[order // 2]
+    return arcs
+
+
+def _true_tariff(instance: Instance) -> Tariff:
+    nodes, vnfs, prices = instance.network.nodes, instance.vnfs, instance.prices
+    shape = len(vnfs), len(nodes)
+    # CPU that is taken draws power, and stops counting as idle on its node.
+    per_cpu = np.array([prices.energy * n.power_range / (n.cpu or 1) - prices.idle_node_cpu for n in nodes], float)
+    deploy, upkeep = np.zeros(shape), np.zeros(shape)
+    usage = np.array([[node.processing_price(vnf.id) for node in nodes] for vnf in vnfs], float).reshape(shape)
+    for row, vnf in enumerate(vnfs):
+        deploy[row] = vnf.deploy_cost
+        if vnf.dedicated:
+            usage[row] += per_cpu * vnf.cpu / vnf.capacity
+        else:
+            upkeep[row] = (per_cpu + prices.idle_vnf_cpu) * vnf.cpu
+            usage[row] -= prices.idle_vnf_cpu * vnf.cpu / vnf.capacity
+    channel = np.array([link.cost for link in instance.network.links], float).repeat(1 + instance.network.duplex)
+    activation = np.array([prices.energy * n.idle_power + prices.idle_node_cpu * n.cpu for n in nodes], float)
+    return Tariff(channel, activation, deploy, upkeep, usage)

@@ -1,0 +1,98 @@
+"""An instance in the course of being solved: its arrays and its ledger, for Python callers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from nfvopt.engine.compiled import Floats
+from nfvopt.engine.distances import Distances, fill_row, new_distances
+from nfvopt.engine.ledger import new_ledger, release, reserve
+from nfvopt.engine.plan import Plan
+from nfvopt.engine.problem import build_problem
+from nfvopt.engine.translation import Translator
+from nfvopt.model.instance import Instance
+from nfvopt.model.solution import Solution
+
+T = TypeVar("T")
+
+
+class State:
+    """Requests are named by their row in `problem.requests`. One thread uses a state at a time."""
+
+    def __init__(self, instance: Instance, seed: int = 0) -> None:
+        self.instance = instance
+        self.problem = build_problem(instance)
+        self.translator = Translator(instance, self.problem)
+        vnfs = {vnf.id: position for position, vnf in enumerate(instance.vnfs)}
+        self._running = [(vnfs[r.vnf], self.translator.nodes[r.node], r.load) for r in instance.running]
+        self.ledger = new_ledger(self.problem, self._running)
+        self.counts: Counter[str] = Counter()  # what a solver tallies, for the result's details
+        self._seed = seed
+        self._kept: dict[tuple[Any, ...], Any] = {}
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
+
+    @cached_property
+    def delays(self) -> Distances:
+        return new_distances(self.problem, self.problem.arcs["delay"])
+
+    def delays_to(self, node: int) -> Floats:
+        """Each node's least delay to `node`, which is also that from it."""
+        if not self.delays.known[node]:
+            fill_row(self.problem, self.delays, int(node))
+        return self.delays.rows[node, :]
+
+    def kept(self, make: Callable[..., T], *arguments: object) -> T:
+        """`make(self, *arguments)`, made once: for scratch space and tables that a solver needs for each request."""
+        key = make, *arguments
+        if key not in self._kept:
+            self._kept[key] = make(self, *arguments)
+        return cast(T, self._kept[key])
+
+    def reserve(self, request: int, plan: Plan) -> float:
+        """Books a plan that fits, and returns its admission cost."""
+        self.ledger = self.ledger.with_room(len(plan))
+        return reserve(self.problem, self.ledger, request, plan)
+
+    def release(self, request: int) -> None:
+        release(self.problem, self.ledger, request)
+
+    def arrivals(self) -> Iterator[int]:
+        """Yields the requests in order of arrival, having released those that have left by then."""
+        starts, ends = self.problem.requests["start"].tolist(), self.problem.requests["end"].tolist()
+        staying: list[tuple[float, int]] = []
+        for request in sorted(range(len(starts)), key=starts.__getitem__):
+            while staying and staying[0][0] <= starts[request]:
+                _, leaving = heappop(staying)
+                if self.ledger.bookings[leaving].served:
+                    self.release(leaving)
+            heappush(staying, (ends[request], request))
+            yield request
+
+    def standing_cost(self) -> float:
+        """What the running replicas cost over the horizon. In a batch, admission costs make up the rest."""
+        tariff, prices, vnfs = self.problem.tariff, self.instance.prices, self.instance.vnfs
+        rate = sum(tariff.activation[node] for node in {node for _, node, _ in self._running})
+        for vnf, node, load in self._running:
+            rate += tariff.upkeep[vnf, node] - prices.idle_vnf_cpu * vnfs[vnf].cpu * load / vnfs[vnf].capacity
+        return float(rate) * self.instance.horizon if self._running else 0.0
+
+    def plans_of(self, solution: Solution) -> dict[int, Plan]:
+        """The plans of a valid solution."""
+        placements = {placement.request: placement for placement in solution.placements}
+        firsts = self.problem.requests["first_function"].tolist()
+        return {
+            row: self.translator.plan(request, firsts[row], placements[request.id])
+            for row, request in enumerate(self.instance.requests)
+            if request.id in placements
+        }
+
+    def solution(self, plans: Mapping[int, Plan]) -> Solution:
+        requests, firsts = self.instance.requests, self.problem.requests["first_function"].tolist()
+        return self.translator.solution((requests[row], firsts[row], plans[row]) for row in sorted(plans))

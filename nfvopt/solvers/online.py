@@ -1,0 +1,48 @@
+"""Solvers that place one request at a time, and the one loop that drives them all."""
+
+from abc import abstractmethod
+
+from nfvopt.engine.plan import Plan
+from nfvopt.engine.state import State
+from nfvopt.model.instance import Instance
+from nfvopt.solvers.base import Answer, Solver
+from nfvopt.solvers.rehearsal import rehearse
+from nfvopt.solvers.run import Run
+
+
+class OnlineSolver(Solver):
+    """Sees the requests in order of arrival, and never moves one that it has placed."""
+
+    @abstractmethod
+    def place(self, state: State, request: int) -> Plan | None:
+        """A plan that fits `state.ledger`, or None to reject. It leaves the ledger as it is, and keeps the plan's
+        array unchanged afterwards."""
+
+    def notes(self, state: State) -> tuple[str, ...]:
+        """Remarks on a finished run, such as on what `state.counts` has tallied."""
+        return ()
+
+    def prepare(self, instance: Instance) -> None:
+        rehearse(type(self), instance, lambda sample: self.search(sample, Run()))
+
+    def search(self, instance: Instance, run: Run) -> Answer:
+        state = State(instance, run.seed)
+        plans, unseen = self.place_all(state, run)
+        notes = self.notes(state)
+        if unseen:
+            notes += (f"The run ended before the last {unseen} requests were tried.",)
+        return Answer(state.solution(plans), notes=notes, details=dict(state.counts))
+
+    def place_all(self, state: State, run: Run) -> tuple[dict[int, Plan], int]:
+        """Returns the plans, and how many requests the run left no time for. A batch keeps its warm start."""
+        plans = state.plans_of(run.warm_start) if run.warm_start and not state.instance.timed else {}
+        for request, kept in plans.items():
+            state.reserve(request, kept)
+        for seen, request in enumerate(state.arrivals()):
+            if run.over:
+                return plans, len(state.instance.requests) - seen
+            if request not in plans and (plan := self.place(state, request)) is not None:
+                state.reserve(request, plan)
+                plans[request] = plan
+                run.report("placing requests in turn", len(plans))
+        return plans, 0

@@ -1,0 +1,125 @@
+"""Why each rejected request was rejected, in words that a planner can act on."""
+
+import time
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from nfvopt.engine.chain.search import QUICK
+from nfvopt.engine.compiled import Flags, Floats, Records
+from nfvopt.engine.least_delay import least_delay
+from nfvopt.engine.placer import best_plan
+from nfvopt.engine.problem import SLACK
+from nfvopt.engine.room import usable_nodes
+from nfvopt.engine.state import State
+from nfvopt.model.instance import Instance
+from nfvopt.model.result import Rejection
+from nfvopt.model.solution import Solution
+from nfvopt.solvers.rehearsal import rehearse
+
+_NAMED = 3  # full links or nodes in one reason
+
+
+def prepare_reasons(instance: Instance) -> None:
+    rehearse(explain_rejections, instance, lambda sample: explain_rejections(sample, Solution(()), inf))
+
+
+def explain_rejections(instance: Instance, solution: Solution, seconds: float) -> tuple[Rejection, ...]:
+    """Judges each against what was left: at its arrival if timed, else at the end. Stops looking after `seconds`."""
+    if len(solution.placements) == len(instance.requests):
+        return ()
+    state = State(instance)
+    judge, plans = _Judge(state), state.plans_of(solution)
+    deadline = time.perf_counter() + seconds
+    reasons = {}
+    for request in (
+        state.arrivals() if instance.timed else [*plans, *sorted({*range(len(instance.requests))} - {*plans})]
+    ):
+        if request in plans:
+            state.reserve(request, plans[request])
+        elif time.perf_counter() < deadline:
+            reasons[request] = judge.reason(request)
+        else:
+            reasons[request] = "no place was found for it within the time limit"
+    return tuple(Rejection(instance.requests[request].id, reasons[request]) for request in sorted(reasons))
+
+
+class _Judge:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._empty = state.ledger.copy()
+        self._nodes = [node.id for node in state.instance.network.nodes]
+
+    def reason(self, request: int) -> str:
+        checks: tuple[Callable[[int], str | None], ...] = (self._impossible, self._declined, self._crowded_out)
+        reasons = (check(request) for check in checks)
+        return next(filter(None, reasons), "its own functions and hops together need more than is free")
+
+    def _impossible(self, request: int) -> str | None:
+        state, wanted = self._state, self._state.instance.requests[request]
+        usable = usable_nodes(state.problem, self._empty, request)
+        needed = least_delay(state, request, usable)
+        if needed == inf and self._detours(request)[0][state.problem.requests[request]["source"]] == inf:
+            return f"no path joins {wanted.source!r} and {wanted.target!r}: they are in different components"
+        for name, function in self._homeless(request, usable):
+            capacity = state.problem.vnfs[function["vnf"]]["capacity"]
+            if function["rate"] > capacity * SLACK:
+                return f"brings {function['rate']:g} Mb/s to {name!r}, of which one replica takes {capacity:g}"
+            return f"no node may host {name!r} and has the {function['cpu']:g} CPU for it"
+        if needed == inf:
+            return "the nodes that can run its functions cannot all be reached from its source"
+        if wanted.max_delay is not None and needed > wanted.max_delay * SLACK:
+            digits = next((d for d in range(1, 9) if f"{needed:.{d}f}" != f"{wanted.max_delay:.{d}f}"), 9)
+            return f"needs at least {needed:.{digits}f} ms, allows {wanted.max_delay:.{digits}f}"
+        return None
+
+    def _declined(self, request: int) -> str | None:
+        found = best_plan(self._state, request, QUICK)
+        if found.plan is None:
+            return None
+        revenue = self._state.problem.requests[request]["revenue"]
+        if self._state.problem.profit and found.value > revenue:
+            return f"would earn {revenue:.6g} and cost about {found.value:.6g}"
+        if self._state.instance.timed:
+            return "there was room when it arrived, but the solver did not take it"
+        return "there is room for it, but the solver did not find it; try 'auto', or a longer time limit"
+
+    def _crowded_out(self, request: int) -> str | None:
+        state, problem = self._state, self._state.problem
+        wanted = problem.requests[request]
+        usable = usable_nodes(problem, state.ledger, request)
+        for name, function in self._homeless(request, usable):
+            return f"no replica of {name!r} has {function['rate']:g} Mb/s free, and no node the CPU for another"
+        to_target, from_source = self._detours(request)
+        needed = least_delay(state, request, usable)
+        if needed > wanted["max_delay"] or needed == inf:
+            filled = np.flatnonzero((usable_nodes(problem, self._empty, request) & ~usable).any(axis=0))
+            nearest = filled[np.argsort((from_source + to_target)[filled], kind="stable")][:_NAMED]
+            return "the nodes near enough have no CPU left: " + ", ".join(repr(self._nodes[n]) for n in nearest)
+
+        arcs = problem.arcs
+        free = (problem.bandwidth * SLACK - state.ledger.traffic)[arcs["channel"]]
+        through = from_source[arcs["tail"]] + arcs["delay"] + to_target[arcs["head"]]
+        rate = max([wanted["final_rate"], *self._functions(request)["rate"]])
+        full = np.flatnonzero((free < rate) & (through <= wanted["max_delay"]) & (through < inf))
+        names: dict[int, str] = {}
+        for arc in full[np.argsort(through[full], kind="stable")][: 2 * _NAMED]:
+            ends = f"{self._nodes[arcs[arc]['tail']]!r} to {self._nodes[arcs[arc]['head']]!r}"
+            names.setdefault(arcs[arc]["channel"], f"{ends} ({round(free[arc], 3):g} free)")
+        return f"needs {rate:g} Mb/s, and links are full: " + ", ".join([*names.values()][:_NAMED]) if names else None
+
+    def _functions(self, request: int) -> Records:
+        wanted = self._state.problem.requests[request]
+        return self._state.problem.functions[wanted["first_function"] :][: wanted["functions"]]
+
+    def _homeless(self, request: int, usable: Flags) -> Iterator[tuple[str, Any]]:
+        """The functions that no node can run, each with its VNF's id."""
+        for function in self._functions(request)[~usable.any(axis=1)]:
+            yield self._state.instance.vnfs[function["vnf"]].id, function
+
+    def _detours(self, request: int) -> tuple[Floats, Floats]:
+        """Each node's least delay to the request's target, and from its source."""
+        wanted = self._state.problem.requests[request]
+        return self._state.delays_to(wanted["target"]), self._state.delays_to(wanted["source"])
