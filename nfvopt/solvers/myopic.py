@@ -8,7 +8,6 @@ from pydantic import PositiveInt
 from nfvopt.engine.placer import best_plan
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.state import State
-from nfvopt.solvers.base import Handles
 from nfvopt.solvers.online import OnlineSolver
 
 
@@ -20,7 +19,6 @@ class Myopic(OnlineSolver):
     """
 
     name = "myopic"
-    handles = Handles(objectives=("cost", "profit"), groups=False)
 
     work_limit: PositiveInt = 2_000_000
 

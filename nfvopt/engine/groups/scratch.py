@@ -1,0 +1,245 @@
+"""The scratch space of one thread's search."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record
+from nfvopt.engine.distances import Distances, new_distances
+from nfvopt.engine.heap import ENTRY
+from nfvopt.engine.paths import Paths, new_paths
+from nfvopt.engine.plan import MOVE, Plan
+from nfvopt.engine.problem import Problem
+from nfvopt.model.limits import MAX_CHAIN, MAX_GROUP
+
+Row: TypeAlias = Any  # one row of `Records`
+
+VALUE, DELAY = 0, 1  # what an estimate bounds
+# What a step has to decide next.
+AT_STAGE, AT_MERGE, AT_PACE, AT_BRANCH, IN_BRANCH, ON_ROUTE, LEAVING = range(7)
+
+OUTCOME = record(
+    cost="f8",  # the value of the plan found
+    floor="f8",  # no plan that passes the cutoff has a lower value
+    proven="?",  # the plan is the best, or none passes the cutoff
+    length="i8",
+    work="i8",
+    # The request, and how its plans are valued.
+    call="i8",
+    first_function="i8",
+    stages="i8",
+    lifetime="f8",
+    max_delay="f8",
+    branch_delay="f8",
+    per_ms="f8",
+    per_skew="f8",
+    timing="f8",  # 0 if delay plays no part, else 1
+    # The pass under way.
+    threshold="f8",
+    cut="f8",  # the least bound that the threshold ruled out
+    budget="i8",  # of work
+    route_budget="i8",
+    conflicts="i8",  # how often the request's own use ruled something out
+    rough="?",  # it wants some plan, and no proof
+    lossy="?",  # something was left out for lack of room
+    steps="i8",
+    crossings="i8",
+)
+STAGE = record(
+    first="i4",  # the position in the chain of its first function
+    size="i4",  # 0 unless it is a group
+    fewest="i4",  # branches
+    most="i4",
+    earlier_group="i4",
+    rate="f8",
+    volume="f8",  # rate × lifetime
+    least_price="f8",  # of its functions together
+    # Of a group, while it is being placed.
+    copy="i4",
+    merge="i4",
+    after="f8",  # a bound on the value of the later stages
+    allowance="f8",  # ms for the slowest of the fewest branches
+    pace="f8",  # the slowest branch takes from `pace` to `slowest_pace` ms
+    slowest_pace="f8",
+    first_split="i4",
+    end_split="i4",
+    end_choice="i4",
+    end_tail="i4",
+)
+STEP = record(
+    bound="f8",
+    tie="f8",  # a bound on the delay
+    value="f8",  # so far
+    delay="f8",  # of the stages done
+    length="f8",  # ms of the current branch, or of the route so far; AT_PACE, the pace
+    slowest="f8",  # of the group's finished branches; AT_PACE, the slowest pace
+    credit="f8",  # the most that what it has started can save later
+    replica="i8",  # LEAVING: the count of conflicts on arrival
+    kind="i4",
+    siblings="i4",  # where they begin on the stack
+    stage="i4",
+    node="i4",
+    subset="i4",  # the functions that the current branch has yet to run
+    split="i4",  # what is left for the later branches
+    prepaid="i4",  # a merge node whose activation is in `value`
+    hops="i4",
+    crossings="i4",
+    routed="i4",  # hops
+    # Its own move, made when it is taken from the stack.
+    origin="i4",  # NONE if it makes no hop
+    end="i4",
+    way="i4",  # the path's rank; ON_ROUTE, an arc
+    position="i4",  # of the function run at the end, or NONE
+    hop_stage="i4",
+    started="?",
+)
+HOP = record(
+    origin="i4",
+    end="i4",
+    stage="i4",
+    position="i4",
+    replica="i8",
+    started="?",
+    processing="f8",
+    least="f8",  # ms of its route: at least, as routed, and at most
+    taken="f8",
+    allowance="f8",
+)
+CROSSING = record(arc="i4", hop="i4", before="f8")  # the request's own traffic on that channel
+WAY = record(delay="f8", fare="f8", room="f8")
+SLOT = record(call="i8", origin="i4", end="i4", ways="i4")
+OPTION = record(replica="i8", extra="f8", credit="f8", started="?")
+VISIT = record(value="f8", delay="f8")
+# A tail leads from `node` through some functions to the merge node. One from the copy node is a whole branch.
+TAIL = record(delay="f8", price="f8", node="i4", subset="i4")
+SUBSET = record(first="i4", first_whole="i4", end="i4", size="i4", next="i4", least_price="f8", best="f8")
+SPLIT = record(left="i4", size="i4", made="i4", first_choice="i4", end_choice="i4", rest="f8")
+CHOICE = record(subset="i4", split="i4")
+
+
+class Ways(NamedTuple):
+    """Bounds for hops, over the links that have room and a finite price. They are kept while those stay the same."""
+
+    delays: Distances
+    fares: Distances
+    slots: Records  # a cache of this call's hops
+    ways: Records  # [slot, rank]
+
+
+class Estimates(NamedTuple):
+    price: Floats  # [position, node]: the least for running that function there, activation aside
+    least_price: Floats  # [position]
+    processing: Floats  # [position]
+    hosts: Ints  # [position, :], and a last row for the target
+    host_count: Ints
+    rest: Floats  # [VALUE or DELAY, stage, node]: from where the stage begins its work, to the end
+    drafts: Floats  # [3, node]
+
+
+class Tables(NamedTuple):
+    """What the branches of each group can be, between the copy and merge nodes being tried."""
+
+    near: Ints  # [position, :]: the hosts worth trying
+    near_count: Ints
+    subsets: Records  # [stage, subset]
+    tails: Records
+    splits: Records
+    choices: Records
+    leading: Ints  # [member]: a list of the subsets that begin with it
+    split_of: Ints  # [subset]
+    heap: Records
+
+
+class Trail(NamedTuple):
+    """The partial plan of the current step."""
+
+    hops: Records
+    crossings: Records
+    traffic: Floats  # [channel]
+    options: Records
+
+
+class GroupSearch(NamedTuple):
+    delays: Distances  # on the empty network
+    paths: Paths
+    ways: Ways
+    estimates: Estimates
+    tables: Tables
+    trail: Trail
+    stages: Records  # and a last one for the hop to the target
+    steps: Records  # a stack, with the current step in the last row
+    visits: Records  # [stage, node]
+    plan: Plan
+    outcome: Records
+
+
+def new_group_search(problem: Problem, delays: Distances) -> GroupSearch:
+    """Scratch for any request, tariff and work limit. Memory is touched only as it is needed."""
+    nodes, rows, ways = len(problem.cpu), MAX_CHAIN + 1, problem.paths if problem.latency else 1
+    hops, slots, tails = 2 * rows, 2**12 if nodes <= 64 else 2**15, 2**17
+    weights = problem.arcs["delay"]
+    return GroupSearch(
+        delays=delays,
+        paths=new_paths(problem, ways),
+        ways=Ways(
+            new_distances(problem, weights),
+            new_distances(problem, weights),
+            np.zeros(slots, SLOT),
+            np.empty((slots, ways), WAY),
+        ),
+        estimates=Estimates(
+            price=np.empty((rows, nodes)),
+            least_price=np.empty(rows),
+            processing=np.empty(rows),
+            hosts=np.empty((rows, nodes), np.int32),
+            host_count=np.empty(rows, np.int32),
+            rest=np.empty((2, rows, nodes)),
+            drafts=np.empty((3, nodes)),
+        ),
+        tables=Tables(
+            near=np.empty((rows, nodes), np.int32),
+            near_count=np.empty(rows, np.int32),
+            subsets=np.empty((rows, 2**MAX_GROUP), SUBSET),
+            tails=np.empty(tails, TAIL),
+            splits=np.empty(2**15, SPLIT),
+            choices=np.empty(2**19 - 1, CHOICE),
+            leading=np.empty(MAX_GROUP, np.int32),
+            split_of=np.zeros(2**MAX_GROUP, np.int32),
+            heap=np.empty(tails, ENTRY),
+        ),
+        trail=Trail(
+            np.empty(hops, HOP),
+            np.empty(hops * nodes, CROSSING),
+            np.zeros(len(problem.bandwidth)),
+            np.empty(256, OPTION),
+        ),
+        stages=np.zeros(rows, STAGE),
+        steps=np.empty(2**14 + 64 * nodes, STEP),
+        visits=np.empty((rows, nodes), VISIT),
+        plan=np.empty(hops * nodes, MOVE),
+        outcome=np.zeros(1, OUTCOME),
+    )
+
+
+@inlined
+def passes(task: Row, bound: float) -> bool:
+    """Whether plans with that bound are worth a look in this pass. A NaN, from 0 × infinity, is not."""
+    if bound <= task.threshold:
+        return True
+    if bound < task.cut:
+        task.cut = bound
+    return False
+
+
+@inlined
+def add_step(steps: Records, task: Row, kind: int, bound: float) -> Row:
+    """Pushes a copy of the current step, which makes no move yet."""
+    if task.steps == len(steps) - 1:
+        task.steps -= 1
+        task.lossy = True
+    steps[task.steps] = steps[len(steps) - 1]
+    step = steps[task.steps]
+    step.kind, step.bound, step.origin = kind, bound, -1
+    task.steps += 1
+    task.work += 1
+    return step
