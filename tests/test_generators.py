@@ -1,12 +1,13 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
 
-from nfvopt import InputError
+from nfvopt import InputError, load
 from nfvopt.instances.generators import generate
+from nfvopt.instances.parameters import FAMILIES, MEANINGS
 from nfvopt.instances.topologies import load_topology
 
 
@@ -60,7 +61,7 @@ def test_random_graphs_are_connected_and_as_dense_as_asked():
     assert nx.density(graph_of(generate("sharing", "random-60", 0))) == pytest.approx(0.2, abs=0.03)
 
 
-@pytest.mark.parametrize("family", ["sharing", "services"])
+@pytest.mark.parametrize("family", ["sharing", "parallel", "services"])
 def test_a_seed_fixes_the_instance_and_more_requests_extend_fewer(family):
     few, many = (generate(family, "random-12", count, seed=3, arrival_rate=5) for count in (5, 9))
     assert replace(many, name=few.name, requests=many.requests[:5]) == few
@@ -120,3 +121,39 @@ def test_parameters_may_be_text(span):
 def test_bad_parameters(change, message):
     with pytest.raises(InputError, match=message):
         generate(**{"family": "sharing", "topology": "abilene", "requests": 3} | change)
+
+
+def test_the_command_gives_the_same_file_from_the_same_seed(cli, tmp_path):
+    for name in "a.json", "b.json":
+        options = ["--topology", "random-9", "--requests", "4", "--seed", "2", "--chain-length", "3", "--duplex"]
+        assert "9 nodes" in cli("generate", "sharing", *options, "-o", tmp_path / name).out
+    assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
+    assert load(tmp_path / "a.json") == generate("sharing", "random-9", 4, 2, chain_length=3, duplex=True)
+
+
+def test_every_parameter_is_an_option():
+    assert {parameter.name for kind in FAMILIES.values() for parameter in fields(kind)} == set(MEANINGS)
+
+
+def test_parallel_follows_the_papers_table():
+    instance = generate("parallel", "nsfnet", 50)
+    assert spans((link.delay for link in instance.network.links), 4, 8)
+    assert {(vnf.delay, vnf.capacity, vnf.dedicated) for vnf in instance.vnfs} == {(1, 5000, True), (2, 5000, True)}
+    assert {sum(node.may_host(vnf.id) for node in instance.network.nodes) for vnf in instance.vnfs} == {6}
+    assert {len(set(request.functions())) for request in instance.requests} == {4, 5, 6, 7, 8}
+    assert {request.chain[1].branches for request in instance.requests} == {2, 3, 4}
+
+
+def test_parallel_deadlines_are_alpha_times_the_least_delay(tmp_path):
+    (tmp_path / "pair.csv").write_text("source,target,delay\na,b,5\n")
+    settings = {"chain_length": 4, "branches": 2, "vnf_delay": 1, "host_share": 1, "alpha": 1.2}
+    (request,) = generate("parallel", tmp_path / "pair.csv", 1, **settings).requests
+    assert request.max_delay == pytest.approx(1.2 * (5 + 3 + 4))  # the link, three functions in a row, copy and merge
+
+
+def test_a_pool_is_all_that_runs():
+    instance = generate("parallel", "nsfnet", 5, pool=2)
+    assert len(instance.running) == 10 * 6 * 2
+    assert not any(node.hosts for node in instance.network.nodes)
+    assert not any(vnf.dedicated for vnf in instance.vnfs)
+    assert all(request.max_delay for request in instance.requests)

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from nfvopt.instances.documents import parse_json, read_bytes
+from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
+from nfvopt.model.limits import MAX_REQUESTS
 from nfvopt.model.output import PathLike, json_text, write_text
 from nfvopt.model.solution import Solution
 from nfvopt.model.validation import adapter, located, validate
@@ -18,20 +20,22 @@ def read_instance(path: PathLike) -> Instance:
         if isinstance(data, dict):
             data.pop("$schema", None)  # editors use it to find the JSON Schema
             data.setdefault("name", file.stem)
-        return validate(Instance, data, from_text=_is_yaml(file))
+            if isinstance(data.get("requests"), list) and len(data["requests"]) > MAX_REQUESTS:  # before checking each
+                raise InputError(f"requests: has more than the {MAX_REQUESTS:,} entries that nfvopt takes; split it")
+        return validate(Instance, data, from_text=is_yaml(file))
 
 
 def load_solution(path: PathLike) -> Solution:
     """Reads the placements of a solution file, from any program."""
     file = Path(path)
     with located(file):
-        return validate(Solution, _read_document(file), from_text=_is_yaml(file))
+        return validate(Solution, _read_document(file), from_text=is_yaml(file))
 
 
 def save(instance: Instance, path: PathLike) -> None:
     """Writes an instance file, as YAML if the name ends in .yaml or .yml."""
     data = instance_data(instance)
-    if _is_yaml(Path(path)):
+    if is_yaml(Path(path)):
         from nfvopt.instances.yaml_text import yaml_text
 
         write_text(path, yaml_text(data))
@@ -51,12 +55,12 @@ def instance_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
-def _is_yaml(file: Path) -> bool:
+def is_yaml(file: Path) -> bool:
     return file.suffix.lower() in (".yaml", ".yml")
 
 
 def _read_document(file: Path) -> Any:
-    if _is_yaml(file):
+    if is_yaml(file):
         from nfvopt.instances.yaml_text import parse_yaml
 
         return parse_yaml(read_bytes(file))

@@ -54,7 +54,7 @@ class _Reader:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(entry, depth + 1) for entry in self._entries()]
         else:
-            value = self._mapping(depth + 1)
+            value = self._mapping(depth + 1, in_braces=event.flow_style)
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - size_before
         return value
@@ -72,7 +72,7 @@ class _Reader:
             raise _at(event.start_mark, f"aliases expand to over {self._max_size:,} values; write the entries out")
         return value
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
+    def _mapping(self, depth: int, *, in_braces: bool) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
         for key_event in self._entries():
@@ -82,6 +82,8 @@ class _Reader:
                 raise _at(key_event.start_mark, "a field's name must be text")
             if key in fields:
                 raise _at(key_event.start_mark, f"the field {key!r} stands twice; keep one")
+            if in_braces and value == "" and not getattr(event, "style", None):  # {rate: 1,5} has a field "5"
+                raise _at(key_event.start_mark, f"{key!r} has no value; write decimals with a point, and quote commas")
             if key == "<<":
                 for parent in value if isinstance(value, list) else [value]:
                     if not isinstance(parent, dict):

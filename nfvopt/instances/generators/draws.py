@@ -7,8 +7,8 @@ from math import floor, log10
 from random import Random
 from typing import Any
 
-from nfvopt.instances.generators.parameters import Common, ServicesParameters, SharingParameters
-from nfvopt.instances.topologies.topology import Fields, Topology, typical_delay
+from nfvopt.instances.parameters import Common, ServicesParameters, SharingParameters
+from nfvopt.instances.topologies.topology import Fields, Topology, counted, typical_delay
 from nfvopt.model.instance import Instance, Prices
 from nfvopt.model.limits import DECIMALS
 from nfvopt.model.validation import validate
@@ -68,7 +68,7 @@ class Draws:
             delays = [uniform(random, parameters.link_delay) for _ in self.topology.links]
         else:
             measured = self.topology.distance_delays()
-            typical = typical_delay(link.get("delay", d) for link, d in zip(self.topology.links, measured, strict=True))
+            typical = typical_delay(self.topology.known_delays())
             delays = [typical if delay is None else delay for delay in measured]
         links, bandwidths, costs = [], self.stream("bandwidths"), self.stream("link costs")
         for stated, delay in zip(self.topology.links, delays, strict=True):
@@ -79,6 +79,22 @@ class Draws:
             link.pop("length", None)
             links.append(link)
         return links
+
+    def notes(self) -> Iterator[str]:
+        parameters, nodes, links = self._parameters, self.topology.nodes, self.topology.links
+        delays = "drawn (--link-delay distance takes it from the map)" if parameters.link_delay else "by distance"
+        for parts, noun, field, filling in (
+            (nodes, "node", "cpu", "drawn (--cpu)"),
+            (links, "link", "bandwidth", "drawn (--bandwidth)" if parameters.bandwidth else "unlimited"),
+            (links, "link", "delay", delays),
+        ):
+            stated = 0 if parameters.redraw else sum(bool(part.get(field)) for part in parts)
+            if stated:
+                yield f"{field} of {counted(stated, noun)} kept as stated (--redraw replaces it)"
+            if filled := sum(field not in part or parameters.redraw for part in parts):
+                yield f"{field} of {counted(filled, noun)} {filling}"
+        if not parameters.link_delay and (unknown := (known := self.topology.known_delays()).count(None)):
+            yield f"{counted(unknown, 'link')} without distance: given {typical_delay(known):g} ms (--link-delay)"
 
     def ends(self) -> Iterator[tuple[str, str]]:
         """Endless pairs of different nodes, all equally likely."""
@@ -94,7 +110,7 @@ class Draws:
         document = {
             "name": f"{self.topology.name}-{len(requests)}",
             "objective": parameters.objective,
-            "network": {"nodes": nodes, "links": self.links(), "duplex": parameters.duplex},
+            "network": {"nodes": nodes, "links": self.links(), "duplex": parameters.duplex or self.topology.duplex},
             "vnfs": vnfs,
             "requests": [request | heading for request, heading in zip(requests, self._headings(), strict=False)],
             "prices": {price.name: getattr(parameters, price.name) for price in fields(Prices)},

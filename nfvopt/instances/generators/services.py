@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from nfvopt.instances.generators.draws import Draws, scaled_vnf
-from nfvopt.instances.generators.parameters import ServicesParameters
+from nfvopt.instances.parameters import ServicesParameters
 from nfvopt.model.instance import Instance
 
 

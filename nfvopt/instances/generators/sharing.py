@@ -3,7 +3,7 @@
 from itertools import islice
 
 from nfvopt.instances.generators.draws import Draws, scaled_vnf, uniform
-from nfvopt.instances.generators.parameters import SharingParameters
+from nfvopt.instances.parameters import SharingParameters
 from nfvopt.model.instance import Instance
 
 # CPU, capacity and deploy cost, which the paper does not give.

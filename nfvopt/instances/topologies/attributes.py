@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from nfvopt.instances.documents import as_seen
 from nfvopt.instances.topologies.geography import Point, could_be_degrees, great_circle, on_globe
 from nfvopt.instances.topologies.topology import Demand, Fields, Topology, counted, distinct, merge_links, require_size
 from nfvopt.model.errors import InputError, suggest
@@ -90,7 +91,7 @@ def number(name: str, value: Any, *, signed: bool = False) -> float:
 
 def _label(key: str, attributes: Attributes) -> str:
     labels = (attributes.get("label"), attributes.get("name"))
-    return next((text for label in labels if label is not None and (text := str(label).strip())), key)
+    return next((text for label in labels if label is not None and (text := as_seen(str(label)))), as_seen(key))
 
 
 def _numbers(attributes: Attributes, names: Mapping[str, Sequence[str]]) -> Fields:

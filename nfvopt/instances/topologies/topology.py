@@ -33,6 +33,7 @@ class Topology:
     demands: tuple[Demand, ...] = ()
     notes: tuple[str, ...] = ()
     terminals: tuple[str, ...] = ()  # where traffic starts and ends, if not at every node
+    duplex: bool = False
 
     def distance_delays(self) -> list[float | None]:
         """Each link's delay by its length, or else by its ends' coordinates."""
@@ -44,6 +45,10 @@ class Topology:
             return None if length is None else round(length / KM_PER_MS, 6)
 
         return [delay(link) for link in self.links]
+
+    def known_delays(self) -> list[float | None]:
+        """Each link's delay as stated, or else by distance."""
+        return [link.get("delay", delay) for link, delay in zip(self.links, self.distance_delays(), strict=True)]
 
 
 def typical_delay(delays: Iterable[float | None]) -> float:
