@@ -1,7 +1,7 @@
 """An instance in the course of being solved: its arrays and its ledger, for Python callers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any, TypeVar, cast
@@ -14,7 +14,7 @@ from nfvopt.engine.ledger import new_ledger, release, reserve
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.problem import build_problem
 from nfvopt.engine.translation import Translator
-from nfvopt.model.instance import Instance
+from nfvopt.model.instance import Instance, Request
 from nfvopt.model.solution import Solution
 
 T = TypeVar("T")
@@ -25,12 +25,14 @@ class State:
 
     def __init__(self, instance: Instance, seed: int = 0) -> None:
         self.instance = instance
+        self.requests: Sequence[Request] = instance.requests  # by row
         self.problem = build_problem(instance)
         self.translator = Translator(instance, self.problem)
         vnfs = {vnf.id: position for position, vnf in enumerate(instance.vnfs)}
         self._running = [(vnfs[r.vnf], self.translator.nodes[r.node], r.load) for r in instance.running]
         self.ledger = new_ledger(self.problem, self._running)
         self.counts: Counter[str] = Counter()  # what a solver tallies, for the result's details
+        self.must_stop: Callable[[], bool] = lambda: False  # for a solver that can take long over one request
         self._seed = seed
         self._kept: dict[tuple[Any, ...], Any] = {}
 

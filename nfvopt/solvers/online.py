@@ -5,9 +5,11 @@ from abc import abstractmethod
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.state import State
 from nfvopt.model.instance import Instance
-from nfvopt.solvers.base import Answer, Solver
+from nfvopt.solvers.base import Answer, Handles, Solver
 from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
+
+SEQUENTIAL = Handles(objectives=("cost", "profit"), groups=False)  # the sharing paper's problem
 
 
 class OnlineSolver(Solver):
@@ -38,11 +40,14 @@ class OnlineSolver(Solver):
         plans = state.plans_of(run.warm_start) if run.warm_start and not state.instance.timed else {}
         for request, kept in plans.items():
             state.reserve(request, kept)
+        state.must_stop = lambda: run.over
         for seen, request in enumerate(state.arrivals()):
-            if run.over:
-                return plans, len(state.instance.requests) - seen
-            if request not in plans and (plan := self.place(state, request)) is not None:
+            if request in plans:
+                continue
+            if not run.over and (plan := self.place(state, request)) is not None:
                 state.reserve(request, plan)
                 plans[request] = plan
                 run.report("placing requests in turn", len(plans))
+            elif run.over:
+                return plans, len(state.instance.requests) - seen
         return plans, 0

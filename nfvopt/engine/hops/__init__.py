@@ -1,0 +1,1 @@
+"""Building the plan of a sequential chain hop by hop: `begin`, `advance` for each function, then `finish`."""
