@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nfvopt.studies import plots
 from nfvopt.studies.results import COSTS, GAPS, Results
@@ -94,7 +95,10 @@ def _grid(panels: Sequence[Panel], columns: int, height: float = 3.4) -> Figure:
     """The panels share one legend."""
     columns = min(columns, len(panels))
     rows = -(-len(panels) // columns)
-    figure = Figure((_WIDTH if columns > 1 else 0.75 * _WIDTH, height * rows), layout="constrained")
+    figure = Figure(
+        (_WIDTH if columns > 1 else 0.75 * _WIDTH, height * rows),
+        layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08),
+    )
     entries: dict[str, Any] = {}
     for position, (title, draw) in enumerate(panels, 1):
         ax = draw(ax=figure.add_subplot(rows, columns, position))

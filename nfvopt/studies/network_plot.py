@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from textwrap import fill
 from typing import Any
 
@@ -14,6 +14,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Bbox
 
 from nfvopt.model.errors import InputError, suggest
 from nfvopt.model.evaluate import evaluate
@@ -27,7 +28,7 @@ SIZE = (10, 5.6)
 
 _ACTIVE = COLOURS[1]
 _MOST_NAMES = 40
-_MOST_LINES = 24
+_MOST_LINES = 32  # of the legend
 
 Entry = tuple[Line2D, str]  # of the legend
 
@@ -57,12 +58,8 @@ def plot_solution(
         measured = next(served for served in metrics.requests if served.request == request)
         title = f"{instance.name}, request {request}: delay {measured.delay:.4g} ms"
         title += f", buffer {measured.buffer:.3g} Mb" * bool(measured.branches)
-    for node in at if len(at) <= _MOST_NAMES else dict.fromkeys(named):
-        name = ax.annotate(literal(node, 20), at[node], (0, -4 - 7 * scale), textcoords="offset points", zorder=6)
-        name.set(ha="center", va="top", fontsize=8, path_effects=[withStroke(linewidth=2.5, foreground="white")])
-    if entries:
-        marks, labels = zip(*entries, strict=True)
-        ax.legend(marks, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8.5)
+    _names(ax, [*named, *(at if len(at) <= _MOST_NAMES else ())], at, scale)
+    _legend(ax, entries)
     ax.set_title(literal(title, 90), loc="left")
     ax.margins(0.07)
     ax.set_aspect("equal", adjustable="datalim")
@@ -77,6 +74,34 @@ def _placement(instance: Instance, solution: Solution, request: str) -> Placemen
     if request in (known := [other.id for other in instance.requests]):
         raise InputError(f"the solution rejects request {request!r}, so it has no route; choose another")
     raise InputError(f"the instance has no request {request!r}; {suggest(request, known)}")
+
+
+def _names(ax: Axes, nodes: Sequence[str], at: Positions, scale: float) -> None:
+    """Each below its node or else above it, and left out where it would cover an earlier one."""
+    spans = np.ptp(list(at.values()) or [(0, 0)], axis=0)
+    room = np.array([0.8, 1]) * ax.bbox.size * 72 / ax.figure.dpi  # in points, beside the legend
+    zoom = 1 / max((spans / room).max(), 1e-12)
+    boxes: list[Bbox] = []
+    for node in dict.fromkeys(nodes):
+        name, (x, y) = literal(node, 20), np.multiply(at[node], zoom)
+        for rise in (-8 - 7 * scale, 8 + 7 * scale):
+            box = Bbox.from_bounds(x - 2.3 * len(name), y + rise - 4, 4.6 * len(name), 8)
+            if not box.count_overlaps(boxes):
+                boxes.append(box)
+                text = ax.annotate(name, at[node], (0, rise), textcoords="offset points", ha="center", va="center")
+                text.set(fontsize=8, zorder=6, path_effects=[withStroke(linewidth=2.5, foreground="white")])
+                break
+
+
+def _legend(ax: Axes, entries: list[Entry]) -> None:
+    heights = accumulate(label.count("\n") + 1.6 for _, label in entries)
+    fitting = sum(height <= _MOST_LINES for height in heights)
+    if fitting < len(entries):
+        entries = [*entries[:fitting], (Line2D([], [], linestyle=""), f"and {len(entries) - fitting} more")]
+    if entries:
+        marks, labels = zip(*entries, strict=True)
+        legend: dict[str, Any] = {"frameon": False, "fontsize": 8.5, "labelspacing": 0.8, "markerscale": 0.8}
+        ax.legend(marks, labels, loc="center left", bbox_to_anchor=(1, 0.5), **legend)
 
 
 def _busiest(metrics: Metrics) -> list[NodeUse]:
@@ -107,7 +132,7 @@ def _link_load(ax: Axes, instance: Instance, metrics: Metrics, at: Positions, sc
     if not loads:
         return
     values = np.array([load for load, _, _ in loads])
-    top = 100 if limited and values.max() > 25 else values.max()
+    top = 100 if limited and values.max() > 50 else values.max()
     lines = LineCollection([(at[source], at[target]) for _, source, target in loads], array=values, zorder=1)
     blues = ListedColormap(colormaps["Blues"](np.linspace(0.35, 1, 100)))
     lines.set(cmap=blues, norm=Normalize(0, top), linewidth=(1.2 + 4.5 * values / top) * max(scale, 0.5))
@@ -140,25 +165,17 @@ def _active_nodes(ax: Axes, metrics: Metrics, at: Positions, scale: float) -> It
     kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for replica in metrics.replicas:
         kinds[replica.node][replica.vnf] += 1
-    lines = 0.0
-    for shown, use in enumerate(_busiest(metrics)):
-        replicas = ", ".join(
-            f"{count}\N{NO-BREAK SPACE}{literal(vnf, 20)}" for vnf, count in kinds[use.node].most_common()
-        )
-        replicas = fill(replicas, 38, max_lines=3, placeholder=" …")
-        text = f"{literal(use.node, 20)}: {use.used / use.cpu:.0%} of CPU\n{replicas}"
-        lines += text.count("\n") + 1.4
-        if lines > _MOST_LINES:
-            yield Line2D([], [], linestyle=""), f"and {len(metrics.nodes) - shown} more"
-            break
-        yield Line2D([], [], linestyle=""), text
+    for use in _busiest(metrics):
+        counts = (f"{count}\N{NO-BREAK SPACE}{literal(vnf, 20)}" for vnf, count in kinds[use.node].most_common())
+        replicas = fill(", ".join(counts), 38, max_lines=3, placeholder=" …", break_on_hyphens=False)
+        yield Line2D([], [], linestyle=""), f"{literal(use.node, 20)}: {use.used / use.cpu:.0%} of CPU\n{replicas}"
 
 
 def _route(ax: Axes, placement: Placement, at: Positions, scale: float) -> Iterator[Entry]:
     """An arrow for each link crossed, in its branch's colour, and a legend that lists the steps."""
     hops = list(placement.hops())
     source, target = hops[0].route[0], hops[-1].route[-1]
-    _marks(ax, [at[hop.route[-1]] for hop in hops if hop.vnf], "s", 7 + 4 * scale, color=_ACTIVE)
+    hosts = _marks(ax, [at[hop.route[-1]] for hop in hops if hop.vnf], "s", 7 + 4 * scale, color=_ACTIVE)
     ring = {"color": "black", "markerfacecolor": "none"}
     yield _marks(ax, [at[source]], "o", 12 + 6 * scale, **ring), f"from {literal(source, 20)}"
     crossed: Counter[tuple[str, str]] = Counter()
@@ -180,3 +197,4 @@ def _route(ax: Axes, placement: Placement, at: Positions, scale: float) -> Itera
             if stops := [f"{literal(hop.vnf, 20)} at {literal(hop.route[-1], 20)}" for hop in branch if hop.vnf]:
                 yield Line2D([], [], **look), f"branch {number}: " * bool(number) + ",\n".join(stops)
     yield _marks(ax, [at[target]], "D", 11 + 5 * scale, **ring), f"to {literal(target, 20)}"
+    yield hosts, "runs its functions"

@@ -7,7 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from nfvopt.studies.gaps import Reference
 from nfvopt.studies.results import COSTS, Results
@@ -47,7 +49,8 @@ def performance_profile(results: Results, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.01, widest), ylim=(-3, 103))
     for solver, runs, style in _by_solver(results):
         gaps = runs["gap_to_best"].dropna().to_numpy().round(9) * 100
-        _cumulative(ax, gaps, np.full(len(gaps), 1 / len(runs)), solver, style)
+        attempts = len(results.runs) / results.runs["solver"].nunique()  # those that it does not handle count too
+        _cumulative(ax, gaps, np.full(len(gaps), 1 / attempts), solver, style)
     return _finish(ax, "Gap to best known (%)", "Runs within the gap (%)")
 
 
@@ -61,13 +64,12 @@ def quality_over_time(results: Results, of: Literal["gap", "served"] = "gap", ax
     for solver, runs, style in _by_solver(results):
         if runs["seconds"].notna().any():
             curves = np.array([_quality(results, run, of, grid) for run in runs.itertuples()])
-            middle = np.sort(curves, axis=0)[len(curves) // 2] if of == "gap" else curves.mean(axis=0)
+            middle = np.median(curves, axis=0) if of == "gap" else curves.mean(axis=0)
             middle[~np.isfinite(middle)] = np.nan
             ax.plot(grid, middle * 100, drawstyle="steps-post", label=solver, markevery=_marked(ax), **style)
     ax.set_xscale("log")
     ax.set_xlim(grid[0] * 0.9, grid[-1] * 1.1)
-    ax.xaxis.set_major_formatter(_PLAIN_NUMBER)
-    ax.tick_params(which="minor", labelbottom=False)
+    _label_decades(ax.xaxis)
     return _finish(ax, "Time (s)", "Median gap to best known (%)" if of == "gap" else "Served (% of best known)")
 
 
@@ -75,7 +77,9 @@ def cost_breakdown(results: Results, ax: Axes | None = None) -> Axes:
     """The five costs per served request, with each solver's acceptance in its label."""
     ax = axes(ax)
     solvers = [(solver, runs) for solver, runs, _ in _by_solver(results) if runs["served"].sum()]
-    parts = np.array([runs[list(COSTS)].sum() / runs["served"].sum() for _, runs in solvers]).reshape(-1, len(COSTS))
+    parts = np.array(
+        [runs[list(COSTS)].div(runs["served"].astype(float).replace(0, np.nan), axis=0).mean() for _, runs in solvers]
+    ).reshape(-1, len(COSTS))
     starts = parts.cumsum(axis=1) - parts
     for part, (cost, colour, hatch) in enumerate(zip(COSTS, COLOURS, _HATCHES, strict=False)):
         look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0.5}
@@ -93,15 +97,24 @@ def along_sweep(results: Results, parameter: str, column: str = "acceptance", ax
     values = sorted(values) if numeric else values
     places = values if numeric else list(range(len(values)))
     table = results.means(column, by=parameter)[[column, f"{column}_ci"]] * shown.scale
+    shift = (
+        (np.diff(places).min() if len(places) > 1 else 1) * 0.25 / len(results.solvers)
+    )  # so that no bar hides another
     for position, solver in enumerate(results.solvers):
-        rows = table.reindex([(value, solver) for value in values]).to_numpy(dtype=float)
-        if not np.isnan(rows[:, 0]).all():
-            ax.plot(places, rows[:, 0], label=literal(solver), **line_style(position))
-            ax.vlines(places, rows[:, 0] - rows[:, 1], rows.sum(axis=1), line_style(position)["color"], linewidth=0.8)
+        mean, half_width = table.reindex([(value, solver) for value in values]).to_numpy(dtype=float).T
+        across, style = np.add(places, shift * (position - (len(results.solvers) - 1) / 2)), line_style(position)
+        if not np.isnan(mean).all():
+            ax.plot(across, mean, label=literal(solver), **style)
+            ends = zip(across, mean - half_width, mean + half_width, strict=True)
+            bars = LineCollection([[(x, low), (x, high)] for x, low, high in ends])
+            bars.set(color=style["color"], linewidth=0.8, alpha=0.7)
+            ax.add_collection(bars, autolim=False)  # a wide interval of few instances must not flatten the curves
+    ax.margins(y=0.15)
     if column.startswith("seconds") and ax.lines:
         ax.set_yscale("log")
-        ax.yaxis.set_major_formatter(_PLAIN_NUMBER)
-        ax.tick_params(which="minor", labelleft=False)
+        _label_decades(ax.yaxis)
+    elif column == "acceptance":
+        ax.set_ylim(max(ax.get_ylim()[0], -2), min(ax.get_ylim()[1], 102))
     if numeric and len(values) > 8:
         ax.xaxis.set_major_locator(MaxNLocator(6))
     else:
@@ -116,10 +129,9 @@ def delay_cdf(results: Results, ax: Axes | None = None) -> Axes:
     longest = max((results.delays[index][-1] for index in results.runs.index if results.delays[index]), default=0)
     ax.set(xlim=(0, longest * 1.04 or 1), ylim=(-3, 103))
     for solver, runs, style in _by_solver(results):
-        served = runs["served"].fillna(0)
         delays = np.array([delay for index in runs.index for delay in results.delays[index]])
         counts = np.array([len(results.delays[index]) for index in runs.index])
-        weights = np.repeat(served.to_numpy(dtype=float) / counts.clip(1), counts) / max(runs["requests"].sum(), 1)
+        weights = np.repeat(runs["acceptance"].to_numpy() / counts.clip(1), counts) / max(runs["acceptance"].count(), 1)
         _cumulative(ax, delays, weights, solver, style)
     return _finish(ax, "End-to-end delay (ms)", "Requests served within it (%)")
 
@@ -153,6 +165,13 @@ def _cumulative(ax: Axes, values: Any, weights: Any, label: str, style: dict[str
     sums = np.append(0, weights[order].cumsum())[np.searchsorted(values[order], across, side="right")]
     marked = list(np.searchsorted(across, even[_marked(ax)]))
     ax.plot(across, 100 * sums, drawstyle="steps-post", label=label, markevery=marked, **style)
+
+
+def _label_decades(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,)))
+    axis.set_major_formatter(_PLAIN_NUMBER)
+    axis.set_minor_locator(NullLocator())  # they would also double the time that drawing takes
 
 
 def _marked(ax: Axes) -> slice:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from matplotlib import rc_context
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 
 from nfvopt.model.output import write_text
 from nfvopt.studies.figures import charts, price_measure
+from nfvopt.studies.jobs import SOLVED
 from nfvopt.studies.results import Results
 from nfvopt.studies.store import Store
 from nfvopt.studies.style import save_figure
@@ -62,11 +64,17 @@ def _tables(results: Results) -> Iterator[Table]:
         "The gap to the optimum needs a proof as well.",
         results.ranking(),
     )
-    remarks = runs[runs["message"] != ""].groupby(["solver", "status", "message"], observed=True)["instance"]
-    if remarks.ngroups:
-        frame = remarks.agg(runs="size", first_instance="first").reset_index()
-        yield Table("remarks", "Failures and remarks", "Runs without a solution, and what solvers noted.", frame)
+    if len(noted := runs[runs["message"] != ""]):
+        # A line for each kind of failure, and for each remark whatever its figures.
+        kind = noted["message"].str.replace(r"\d", "", regex=True).str[:18].where(noted["status"].isin(SOLVED), "")
+        frame = noted.groupby(["solver", "status", kind.rename("kind")], observed=True).agg(
+            runs=("seed", "size"), first_instance=("instance", "first"), message=("message", "first")
+        )
+        caption = "Runs without a solution, and what solvers noted. results.csv has each run's message."
+        yield Table("remarks", "Failures and remarks", caption, frame.droplevel("kind"))
     costs = ["mean_admission_cost", "mean_cost"] if runs["mean_cost"].sum() else []
+    if costs and np.allclose(runs[costs[0]], runs[costs[1]], equal_nan=True):  # as in any batch with nothing running
+        costs.pop()
     measures = ["acceptance", *costs, "mean_delay", *["mean_buffer"] * bool(runs["mean_buffer"].sum())]
     measures += ["bandwidth_utilisation", "seconds_per_request"]
     yield Table("means", "Means", "Costs, delays and buffers are of the served requests.", results.means(*measures))

@@ -68,15 +68,15 @@ def measure(column: str) -> Measure:
 
 
 def cells(frame: pd.DataFrame) -> Cells:
-    """A column's `_ci` joins it as `mean ± half-width`, and its `_n` in brackets where the sample is not whole."""
+    """A column's `_ci` joins it as `mean ± half-width`, and so does its `_n` if it is not the table's largest."""
     labels = [name for name in frame.index.names if name is not None]
     frame = frame.reset_index() if labels else frame
     shown = [name for name in frame if not (name.endswith(("_ci", "_n")) and name.rpartition("_")[0] in frame)]
-    sizes = [name for name in frame if name not in shown and name.endswith("_n")]
-    rows = []
-    for row in frame.to_dict("records"):
-        whole = max((row[name] for name in sizes), default=0)
-        rows.append([printable(row[name]) if name in labels else _cell(row, name, whole) for name in shown])
+    whole = max((frame[name].max() for name in frame if name not in shown and name.endswith("_n")), default=0)
+    rows = [
+        [printable(row[name]) if name in labels else _cell(row, name, whole) for name in shown]
+        for row in frame.to_dict("records")
+    ]
     numeric = [name not in labels and pd.api.types.is_numeric_dtype(frame[name]) for name in shown]
     return Cells([printable(measure(name).title) for name in shown], rows, numeric)
 
