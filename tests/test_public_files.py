@@ -32,7 +32,7 @@ def test_imports_with_its_counts_and_solves(name, tmp_path):
         assert nfvopt.evaluate(problem, result.solution).valid
         assert result.metrics.served or not problem.requests
     apart = {request.id for request in generated.requests if not nx.has_path(graph, request.source, request.target)}
-    assert apart <= {rejection.request for rejection in result.rejected}
+    assert apart == {each.request for each in result.rejected if "different components" in each.reason}
 
 
 @pytest.mark.parametrize(
