@@ -109,9 +109,11 @@ def test_the_size_is_estimated_within_a_half():
 
 @pytest.mark.parametrize("suffix", [".lp", ".mps"])
 @pytest.mark.parametrize("name", ["balanced-branches", "revisit", "timed-profit", "packing"])
-def test_an_exported_file_has_the_optimum(cli, tmp_path, name, suffix):
+def test_an_exported_file_has_the_optimum(cli, tmp_path, name, suffix, caplog):
     assert cli("export", examples.FOLDER / f"{name}.json", "-o", tmp_path / f"model{suffix}") == (0, "", "")
-    assert solve_file(tmp_path / f"model{suffix}") == pytest.approx(examples.metrics(name)["objective"])
+    assert not caplog.records
+    sign = -1 if (name, suffix) == ("timed-profit", ".mps") else 1  # MPS files minimise
+    assert solve_file(tmp_path / f"model{suffix}") == pytest.approx(sign * examples.metrics(name)["objective"])
 
 
 @pytest.mark.parametrize("suffix", [".lp", ".mps"])

@@ -1,9 +1,12 @@
 """Writes a model as an LP or MPS file whose names can be read."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import pyomo.environ  # noqa: F401  (registers the writers)
+import pyomo.environ as pyo
+from pyomo.opt import ProblemFormat
 
 from nfvopt.formulations.algebra import Model, Term
 from nfvopt.model.errors import InputError
@@ -20,7 +23,7 @@ def file_format(path: PathLike) -> str:
 
 
 def write_model(model: Model, path: PathLike) -> None:
-    """The suffix, `.lp` or `.mps`, chooses the format."""
+    """The suffix, `.lp` or `.mps`, chooses the format. An MPS file minimises, so a profit is negated in it."""
     kind = file_format(path)
     names: set[str] = set()
 
@@ -35,4 +38,23 @@ def write_model(model: Model, path: PathLike) -> None:
         return str(name)
 
     with replacing(path) as draft:
-        model.write(str(draft), format=kind, io_options={"labeler": label}, int_marker=kind == "mps")
+        if kind == "lp":
+            model.write(str(draft), ProblemFormat.cpxlp, io_options={"labeler": label})
+        else:
+            with _minimising(model):
+                options = {"labeler": label, "skip_objective_sense": True}
+                model.write(str(draft), ProblemFormat.mps, io_options=options, int_marker=True)
+
+
+@contextmanager
+def _minimising(model: Model) -> Iterator[None]:
+    """Some readers of MPS files ignore the objective's sense, and minimise without a word."""
+    objectives = model.component_data_objects(pyo.Objective, active=True)
+    maximised = [(objective, objective.expr) for objective in objectives if not objective.is_minimizing()]
+    try:
+        for objective, expression in maximised:
+            objective.expr, objective.sense = -expression, pyo.minimize
+        yield
+    finally:
+        for objective, expression in maximised:
+            objective.expr, objective.sense = expression, pyo.maximize

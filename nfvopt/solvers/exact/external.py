@@ -21,6 +21,7 @@ _OPTIONS = {
     "highs": ("time_limit", "mip_rel_gap"),
     "scip": ("limits/time", "limits/gap"),
 }
+_FIXED: dict[str, dict[str, object]] = {"cbc": {"timeMode": "elapsed"}, "highs": {"threads": 1}}
 _SHARE = 0.8  # of the time left: it answers only at its end, which must come before ours
 _Ending = pyo.TerminationCondition
 
@@ -41,8 +42,7 @@ class External(Backend):
         model, solver = _model(task, unit), pyo.SolverFactory(self.name)
         seconds, gap = next((names for word, names in _OPTIONS.items() if word in self.name), (None, None))
         settings: dict[str, Any] = {"load_solutions": False, "options": {gap: 0} if gap else {}}
-        if "highs" in self.name:
-            settings["options"]["threads"] = 1
+        settings["options"] |= next((fixed for word, fixed in _FIXED.items() if word in self.name), {})
         if math.isfinite(task.run.remaining):
             limit = max(int(task.run.remaining * _SHARE), 1)
             (settings["options"] if seconds else settings)[seconds or "timelimit"] = limit
