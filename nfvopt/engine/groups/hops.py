@@ -16,12 +16,13 @@ from nfvopt.engine.groups.scratch import (
     Tables,
     add_step,
     passes,
+    pasted,
 )
 from nfvopt.engine.groups.splits import NOISE
 from nfvopt.engine.groups.tails import best_tail
 from nfvopt.engine.groups.trail import activation_due, list_replicas
 from nfvopt.engine.groups.ways import find_ways
-from nfvopt.engine.ledger import Ledger
+from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
 
@@ -34,10 +35,13 @@ def add_merges(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
     hosts_next = following < task.stages and search.stages[following].size == 0
     from_copy = distances_to(problem, search.delays, step.node)
     task.work += len(from_copy) // 8
+    can_leave = _fits_branches(problem, ledger, stage, step.node, False)
     for node in range(len(from_copy)):
         inside = (stage.fewest - 1) * task.branch_delay + from_copy[node]
         delay, due = step.delay + inside + rest[DELAY, following, node], 0.0
         if delay <= task.max_delay and delay < np.inf:
+            if node != step.node and not (can_leave and _fits_branches(problem, ledger, stage, node, True)):
+                continue
             if hosts_next:
                 due = activation_due(ledger.replica_count, tariff.activation, search.trail.hops, task, step, node)
             bound = step.value + due + stage.least_price + task.per_ms * inside + rest[VALUE, following, node]
@@ -48,6 +52,16 @@ def add_merges(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
 
 
 @inlined
+def _fits_branches(problem: Problem, ledger: Ledger, stage: Row, node: int, inward: bool) -> bool:
+    """Whether the node's links have room for every branch."""
+    branches = 0.0
+    for arc in problem.arcs[problem.first_arc[node] : problem.first_arc[node + 1]]:
+        channel = problem.arcs[arc.reverse].channel if inward else arc.channel
+        branches += np.floor(free_bandwidth(problem, ledger, channel) / stage.rate)
+    return bool(branches >= stage.fewest)
+
+
+@pasted
 def add_hops(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch) -> None:
     """Pushes the hops to the next function, or else to the merge node or the target."""
     task, step, estimates, tables = search.outcome[0], search.steps[-1], search.estimates, search.tables

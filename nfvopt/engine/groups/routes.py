@@ -4,7 +4,7 @@ import numpy as np
 
 from nfvopt.engine.compiled import Floats, Records, inlined, routine
 from nfvopt.engine.groups.scratch import ON_ROUTE, Row, Trail, Ways, add_step, passes
-from nfvopt.engine.groups.trail import cross
+from nfvopt.engine.groups.trail import blame, cross
 from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem
@@ -26,7 +26,7 @@ def add_links(
     """Crosses the step's arc and pushes those that can follow. Returns whether all hops are routed."""
     step, hops, arcs = steps[-1], trail.hops, problem.arcs
     if step.kind != ON_ROUTE:
-        task.conflicts += 1  # routes can fall short of their bounds, and so speak for no other plan
+        blame(trail, task, NONE)  # routes can fall short of their bounds, and so speak for no other plan
         task.route_budget = task.work + _ROUGH_WORK if task.rough else task.budget
         for hop in hops[: step.hops]:
             hop.least = ways.delays.rows[hop.end, hop.origin]

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record
+from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record, view
 from nfvopt.engine.distances import Distances, new_distances
 from nfvopt.engine.heap import ENTRY
 from nfvopt.engine.paths import Paths, new_paths
@@ -13,6 +14,9 @@ from nfvopt.engine.problem import Problem
 from nfvopt.model.limits import MAX_CHAIN, MAX_GROUP
 
 Row: TypeAlias = Any  # one row of `Records`
+
+# Numba optimises a function again within each of its callers, so large ones with a single caller are pasted into it.
+pasted = view
 
 VALUE, DELAY = 0, 1  # what an estimate bounds
 # What a step has to decide next.
@@ -39,11 +43,16 @@ OUTCOME = record(
     cut="f8",  # the least bound that the threshold ruled out
     budget="i8",  # of work
     route_budget="i8",
-    conflicts="i8",  # how often the request's own use ruled something out
+    conflicts="i8",  # how often the request's own use ruled something out, in all calls
+    unexplained="i8",  # the latest of those that was not simply for want of CPU or bandwidth
+    repeats="?",  # two of its functions may meet in one replica
     rough="?",  # it wants some plan, and no proof
     lossy="?",  # something was left out for lack of room
     steps="i8",
     crossings="i8",
+    points="i8",  # numbers given to the points that plans can visit
+    visits="i8",
+    uses="i8",
 )
 STAGE = record(
     first="i4",  # the position in the chain of its first function
@@ -61,6 +70,8 @@ STAGE = record(
     allowance="f8",  # ms for the slowest of the fewest branches
     pace="f8",  # the slowest branch takes from `pace` to `slowest_pace` ms
     slowest_pace="f8",
+    credit="f8",  # of the step that set the pace
+    first_point="i8",
     first_split="i4",
     end_split="i4",
     end_choice="i4",
@@ -75,6 +86,7 @@ STEP = record(
     slowest="f8",  # of the group's finished branches; AT_PACE, the slowest pace
     credit="f8",  # the most that what it has started can save later
     replica="i8",  # LEAVING: the count of conflicts on arrival
+    point="i8",  # LEAVING: the point visited
     kind="i4",
     siblings="i4",  # where they begin on the stack
     stage="i4",
@@ -100,6 +112,7 @@ HOP = record(
     position="i4",
     replica="i8",
     started="?",
+    cpu="f8",  # 0 unless it started a replica
     processing="f8",
     least="f8",  # ms of its route: at least, as routed, and at most
     taken="f8",
@@ -109,7 +122,8 @@ CROSSING = record(arc="i4", hop="i4", before="f8")  # the request's own traffic 
 WAY = record(delay="f8", fare="f8", room="f8")
 SLOT = record(call="i8", origin="i4", end="i4", ways="i4")
 OPTION = record(replica="i8", extra="f8", credit="f8", started="?")
-VISIT = record(value="f8", delay="f8")
+VISIT = record(point="i8", value="f8", delay="f8", first_use="i4", end_use="i4", earlier="i4")
+USE = record(amount="f8", resource="i8")  # the resources are the nodes, then the channels
 # A tail leads from `node` through some functions to the merge node. One from the copy node is a whole branch.
 TAIL = record(delay="f8", price="f8", node="i4", subset="i4")
 SUBSET = record(first="i4", first_whole="i4", end="i4", size="i4", next="i4", least_price="f8", best="f8")
@@ -156,7 +170,14 @@ class Trail(NamedTuple):
     hops: Records
     crossings: Records
     traffic: Floats  # [channel]
+    blamed: NDArray[np.int64]  # [resource]: the latest conflict over it
     options: Records
+
+
+class Visits(NamedTuple):
+    latest: Ints  # a hash table by point
+    rows: Records
+    uses: Records
 
 
 class GroupSearch(NamedTuple):
@@ -168,7 +189,7 @@ class GroupSearch(NamedTuple):
     trail: Trail
     stages: Records  # and a last one for the hop to the target
     steps: Records  # a stack, with the current step in the last row
-    visits: Records  # [stage, node]
+    visits: Visits
     plan: Plan
     outcome: Records
 
@@ -211,11 +232,12 @@ def new_group_search(problem: Problem, delays: Distances) -> GroupSearch:
             np.empty(hops, HOP),
             np.empty(hops * nodes, CROSSING),
             np.zeros(len(problem.bandwidth)),
+            np.zeros(nodes + len(problem.bandwidth), np.int64),
             np.empty(256, OPTION),
         ),
         stages=np.zeros(rows, STAGE),
         steps=np.empty(2**14 + 64 * nodes, STEP),
-        visits=np.empty((rows, nodes), VISIT),
+        visits=Visits(np.empty(2**11, np.int32), np.empty(2**13, VISIT), np.empty(2**15 + hops * nodes, USE)),
         plan=np.empty(hops * nodes, MOVE),
         outcome=np.zeros(1, OUTCOME),
     )

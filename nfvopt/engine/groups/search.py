@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import inlined, kernel
+from nfvopt.engine.compiled import kernel
 from nfvopt.engine.groups.descent import descend
 from nfvopt.engine.groups.estimates import estimate, list_stages, price_hosts
-from nfvopt.engine.groups.scratch import GroupSearch, Row
+from nfvopt.engine.groups.scratch import GroupSearch, Row, pasted
 from nfvopt.engine.groups.tails import WIDE
 from nfvopt.engine.groups.ways import weigh_arcs
 from nfvopt.engine.ledger import Ledger
@@ -60,7 +60,7 @@ def best_grouped(
     return int(task.length)
 
 
-@inlined
+@pasted
 def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, wanted: Row) -> tuple[float, bool]:
     """Returns a bound on the value of any plan, and whether a group is wide."""
     task, stages, estimates, ways = search.outcome[0], search.stages, search.estimates, search.ways
@@ -69,6 +69,9 @@ def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSear
     task.per_ms, task.per_skew = 1.0 * problem.latency, problem.skew_weight * problem.latency
     task.branch_delay, task.timing = problem.branch_delay, 1.0 * (problem.latency or wanted.max_delay < np.inf)
     list_stages(problem.functions, wanted, stages, task)
+    task.repeats = False
+    for function in problem.functions[wanted.first_function : wanted.first_function + wanted.functions]:
+        task.repeats |= function.first_use < function.last_use and not problem.vnfs[function.vnf].dedicated
     least_rate, wide = np.inf, False
     for stage in stages[: task.stages + 1]:
         least_rate, wide = min(least_rate, stage.rate), wide or stage.size > WIDE

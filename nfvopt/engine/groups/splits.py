@@ -92,6 +92,8 @@ def set_pace(tables: Tables, stage: Row, task: Row, step: Row) -> None:
         subset.best = best_tail(tables.tails, task, subset.first_whole, subset.end, stage.copy, stage.slowest_pace)
     task.work += 1 << stage.size >> 3
     _value_splits(tables, subsets, stage, task, stage.pace)
+    stage.credit, stage.first_point = step.credit, task.points
+    task.points += 2 * (stage.end_split - stage.first_split)
     step.kind, step.split, step.slowest = AT_BRANCH, stage.first_split, 0.0
 
 

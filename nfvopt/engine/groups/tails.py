@@ -6,9 +6,9 @@ no slower and whose price, less the skew that it saves, is no higher.
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined, routine
+from nfvopt.engine.compiled import Records, inlined
 from nfvopt.engine.distances import distances_to
-from nfvopt.engine.groups.scratch import GroupSearch, Row, passes
+from nfvopt.engine.groups.scratch import GroupSearch, Row, passes, pasted
 from nfvopt.engine.groups.trail import activation_due
 from nfvopt.engine.groups.ways import find_ways, survey
 from nfvopt.engine.ledger import Ledger
@@ -18,7 +18,7 @@ from nfvopt.engine.problem import Problem, Tariff
 WIDE = 6  # a rough pass splits a larger group only into runs of neighbours
 
 
-@routine
+@pasted
 def list_tails(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, step: Row) -> bool:
     """Fills the tables of the step's group with all that can pass. Returns False if nothing can."""
     task, stage, tables, estimates = search.outcome[0], search.stages[step.stage], search.tables, search.estimates
@@ -77,7 +77,7 @@ def list_tails(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
     return True
 
 
-@inlined
+@pasted
 def _list_near_hosts(
     problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, step: Row, base: float
 ) -> float:

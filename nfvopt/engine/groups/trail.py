@@ -26,6 +26,24 @@ def back_up(arcs: Records, trail: Trail, task: Row, crossings: int) -> None:
 
 
 @inlined
+def blame(trail: Trail, task: Row, resource: int) -> None:
+    """Notes that the request's own use of that resource, or for NONE something else of its own, ruled a move out."""
+    task.conflicts += 1
+    if resource == NONE:
+        task.unexplained = task.conflicts
+    else:
+        trail.blamed[resource] = task.conflicts
+
+
+@inlined
+def own_cpu(hops: Records, step: Row, node: int) -> float:
+    cpu = 0.0
+    for index in range(step.hops):
+        cpu += hops[index].cpu if hops[index].end == node else 0.0
+    return cpu
+
+
+@inlined
 def activation_due(replica_count: Ints, prices: Floats, hops: Records, task: Row, step: Row, node: int) -> float:
     """What `step` would yet pay to have a replica on `node`."""
     if replica_count[node] or prices[node] == 0 or node == step.prepaid:
@@ -43,24 +61,22 @@ def list_replicas(
     """Writes to `trail.options` the replicas worth trying for that function on `node`, and returns how many."""
     row, hops = task.first_function + position, trail.hops
     function, count, ample = problem.functions[row], 0, False
-    vnf, cpu, number = function.vnf, function.cpu, 0
-    for index in range(step.hops):
-        if hops[index].started and hops[index].end == node:
-            earlier = problem.functions[task.first_function + hops[index].position]
-            cpu += earlier.cpu
-            if earlier.vnf == vnf:
-                number = max(number, hops[index].replica + 1)
+    vnf = function.vnf
     if not problem.vnfs[vnf].dedicated:
         count, ample = _list_shared(problem, ledger, trail, task, step, position, node)
     start = tariff.deploy[vnf, node] + task.lifetime * tariff.upkeep[vnf, node]
     if (start < 0 or not ample) and can_start(problem, ledger, row, node):
-        if cpu > free_cpu(problem, ledger, node):
-            task.conflicts += 1
+        if own_cpu(hops, step, node) + function.cpu > free_cpu(problem, ledger, node):
+            blame(trail, task, NONE if task.repeats else node)
             return count
         option = trail.options[count]
         option.credit = activation_due(ledger.replica_count, tariff.activation, hops, task, step, node)
         option.replica, option.extra, option.started = row, start + option.credit, True
         if not problem.vnfs[vnf].dedicated:
+            number = 0
+            for hop in hops[: step.hops]:
+                if hop.started and hop.end == node and problem.functions[task.first_function + hop.position].vnf == vnf:
+                    number = max(number, hop.replica + 1)
             option.replica = unused_number(ledger, vnf, node, number)
             option.credit += max(start, 0.0) if function.first_use < function.last_use else 0.0
         count += 1
@@ -97,7 +113,8 @@ def _list_shared(
                 if hop.end == node and hop.replica == number:
                     room = room - functions[hop.position].rate if problem.sharing else 0.0
         if room < function.rate:
-            task.conflicts += in_ledger
+            if in_ledger:
+                blame(trail, task, NONE)
         elif room >= to_come or not problem.sharing:
             if room < least_room:
                 ample, least_room = number, room

@@ -4,7 +4,7 @@ import numpy as np
 
 from nfvopt.engine.compiled import Floats, inlined, routine
 from nfvopt.engine.distances import fill_row
-from nfvopt.engine.groups.scratch import Row, Ways
+from nfvopt.engine.groups.scratch import Row, Ways, pasted
 from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.paths import Paths, paths_between
 from nfvopt.engine.problem import Problem
@@ -42,7 +42,7 @@ def _survey(problem: Problem, ways: Ways, end: int) -> None:
         fill_row(problem, ways.fares, end)
 
 
-@inlined
+@pasted
 def find_ways(
     problem: Problem, ledger: Ledger, prices: Floats, paths: Paths, ways: Ways, task: Row, origin: int, end: int
 ) -> int:
