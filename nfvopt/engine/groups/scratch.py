@@ -40,6 +40,7 @@ OUTCOME = record(
     timing="f8",  # 0 if delay plays no part, else 1
     # The pass under way.
     threshold="f8",
+    window="f8",  # how far above its own bound a group is followed
     cut="f8",  # the least bound that the threshold ruled out
     budget="i8",  # of work
     route_budget="i8",
@@ -47,6 +48,7 @@ OUTCOME = record(
     unexplained="i8",  # the latest of those that was not simply for want of CPU or bandwidth
     repeats="?",  # two of its functions may meet in one replica
     rough="?",  # it wants some plan, and no proof
+    narrow="?",  # it splits a wide group only into runs of neighbours
     lossy="?",  # something was left out for lack of room
     steps="i8",
     crossings="i8",

@@ -15,7 +15,8 @@ from nfvopt.engine.problem import Problem, Tariff
 _FIRST_REACH = 0.05  # of the first bound
 _GROWTH = 2.0
 _PATIENCE = 30_000  # the work that a pass may do for a first plan, whatever the limit
-_ROUGH_FAILURES = 3
+_ROUGH_FAILURES = 2
+_SHORT, _ROUGH, _LONG = range(3)
 
 
 @kernel
@@ -31,31 +32,38 @@ def best_grouped(
     root, wide = _prepare(problem, ledger, tariff, search, wanted)
     cutoff, patience = min(cutoff, 1e300), _PATIENCE + 200 * len(problem.cpu)
     task.floor, task.proven = root, root > cutoff
-    # An exact search that ends without a plan is followed by a rough one. For a wide group that comes first.
-    for phase in range(2):
-        task.rough, found = (phase == 0) == wide, task.length != NONE
-        if task.proven or (found and (task.rough or task.work > work_limit)):
-            break
-        reach, failures = _FIRST_REACH * abs(root), 0
-        task.budget = work_limit if found else max(work_limit, task.work + patience)
+    # A short search settles most requests. The others get a rough one, for a plan to fall back on, and a long one.
+    for phase in (_SHORT, _ROUGH, _LONG):
+        task.rough, task.narrow, found = phase == _ROUGH, wide and phase != _LONG, task.length != NONE
+        spent = task.work > (work_limit if found or not wide else work_limit + 4 * patience)
+        if task.proven or (task.rough and found) or (phase == _LONG and spent):
+            continue
+        task.budget = patience if phase == _SHORT else max(work_limit, 0 if found else task.work + patience)
+        task.window, failures = _FIRST_REACH * abs(root) / task.stages if task.rough and task.stages else np.inf, 0
+        reach = max(_FIRST_REACH * abs(root), task.floor - root)
         while True:
-            reach = max(reach, task.floor - root)
-            last = root + reach * _GROWTH >= cutoff or failures == _ROUGH_FAILURES - 1
-            threshold = task.threshold = cutoff if last else max(root + reach, task.floor)
+            last = task.rough or root + reach * _GROWTH >= cutoff
+            threshold = task.threshold = cutoff if last else root + reach
+            enough = work_limit
             if task.rough:
-                task.budget = task.work + max(patience, work_limit // 8)
-            finished = descend(problem, ledger, tariff, search, wanted.source, work_limit)
+                enough = task.work + max(patience // 4, work_limit // 16)
+                task.budget = enough + patience
+            finished = descend(problem, ledger, tariff, search, wanted.source, enough)
             improved, failures = task.threshold < threshold, failures + (not finished)
-            settled = improved or last or (finished and task.cut > cutoff)
-            if not task.rough:
-                if not finished or task.lossy:
-                    cutoff = task.threshold if improved else cutoff
+            settled = improved or (finished and task.cut > cutoff)
+            cutoff = task.threshold if improved else cutoff
+            if task.rough:
+                if settled or failures == _ROUGH_FAILURES:
                     break
-                task.floor, task.proven = task.cost if improved else task.cut, settled
-            if settled:
-                cutoff = task.threshold if improved else cutoff
+                task.window = max(task.window, _FIRST_REACH * abs(task.cut - root) + 1e-300) * _GROWTH**2
+            elif finished and not task.lossy:
+                if not task.narrow:
+                    task.floor, task.proven = task.cost if improved else task.cut, settled
+                if settled:
+                    break
+                reach = max(reach, task.cut - root) * _GROWTH
+            else:
                 break
-            reach = max(reach, task.cut - root if task.cut < np.inf else 0.0) * (_GROWTH if finished else _GROWTH**3)
     task.floor = min(task.floor, task.cost)
     return int(task.length)
 

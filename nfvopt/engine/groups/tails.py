@@ -15,7 +15,7 @@ from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
 
-WIDE = 6  # a rough pass splits a larger group only into runs of neighbours
+WIDE = 6  # functions in a group, above which the first passes try only some splits
 
 
 @pasted
@@ -26,15 +26,16 @@ def list_tails(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
     survey(problem, search.ways, stage.merge)
     others = (stage.fewest - 1) * (task.per_ms * task.branch_delay + stage.volume * fares[stage.merge, stage.copy])
     base = step.value + stage.after + stage.least_price + others  # all but one branch's links and the group's pace
-    least_pace = _list_near_hosts(problem, ledger, tariff, search, step, base)
+    least_pace, least_bound = _list_near_hosts(problem, ledger, tariff, search, step, base)
     if least_pace == np.inf:
         return False
+    threshold, task.threshold = task.threshold, min(task.threshold, least_bound + task.window)
     end = search.stages[stage.earlier_group].end_tail if stage.earlier_group != NONE else 0
     empty, root = subsets[0], tables.tails[end]
     root.delay, root.price, root.node = 0.0, 0.0, stage.merge
     empty.first, empty.first_whole, empty.size, empty.least_price = end, end + 1, 0, 0.0
     end += 1
-    narrow = stage.most == 1 or (task.rough and stage.size > WIDE)
+    narrow = stage.most == 1 or (task.narrow and stage.size > WIDE)
     for member in range(stage.size - 1, -1, -1):
         position, tables.leading[member] = stage.first + member, NONE
         for later in range(0, 1 << stage.size, 2 << member):
@@ -69,24 +70,26 @@ def list_tails(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
                         if way.room >= stage.rate and passes(task, floor + price + task.per_ms * pace):
                             end = _add_tail(tables.tails, task, start, end, node, index, delay, price)
                 if task.work > task.budget:
+                    task.threshold = threshold
                     return False
             subset.end = end
             if subset.first_whole < end:
                 subset.next, tables.leading[member] = tables.leading[member], index
-    stage.end_tail = end
+    stage.end_tail, task.threshold = end, threshold
     return True
 
 
 @pasted
 def _list_near_hosts(
     problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, step: Row, base: float
-) -> float:
-    """Returns a bound on the slowest branch's delay, which is infinite if a function has no host."""
+) -> tuple[float, float]:
+    """Returns bounds on the slowest branch's delay and on the value, both infinite if a function has no host."""
     task, stage, tables, estimates = search.outcome[0], search.stages[step.stage], search.tables, search.estimates
     delays, fares, least_pace = search.ways.delays.rows, search.ways.fares.rows, 0.0
+    least_bound = -np.inf
     from_copy = distances_to(problem, search.delays, stage.copy)
     for position in range(stage.first, stage.first + stage.size):
-        count, fastest = 0, np.inf
+        count, fastest, best = 0, np.inf, np.inf
         task.work += estimates.host_count[position] // 4
         for host in estimates.hosts[position, : estimates.host_count[position]]:
             onward = estimates.processing[position] + delays[stage.merge, host]
@@ -101,11 +104,12 @@ def _list_near_hosts(
                 bound += task.per_ms * delay + stage.volume * fares[host, stage.copy]
                 if delay <= stage.allowance and passes(task, bound):
                     tables.near[position, count] = host
-                    count, fastest = count + 1, min(fastest, delay)
+                    count, fastest, best = count + 1, min(fastest, delay), min(best, bound)
         if count == 0:
-            return np.inf
-        tables.near_count[position], least_pace = count, max(least_pace, fastest)
-    return least_pace
+            return np.inf, np.inf
+        tables.near_count[position] = count
+        least_pace, least_bound = max(least_pace, fastest), max(least_bound, best)
+    return least_pace, least_bound
 
 
 @inlined
