@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -168,3 +169,10 @@ def test_the_published_schema_is_current_and_accepts_the_examples(cli):
         validator.validate(instance_data(nfvopt.load(file)))
     assert not validator.is_valid(json.loads(JSON.replace('"rate": 10', '"rate": -1')))
     assert not validator.is_valid(json.loads(JSON.replace('"cpu": 4', '"cpus": 4')))
+
+
+def test_the_manual_states_every_limit():
+    page = (ROOT / "docs/limits.md").read_text()
+    stated = [int(figure.replace(",", "")) for figure in re.findall(r"\| ([\d,]+) \|$", page, re.MULTILINE)]
+    actual = [value >> 20 if "BYTES" in name else value for name, value in vars(limits).items() if "MAX_" in name]
+    assert stated == actual

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from nfvopt.instances.documents import parse_json, read_bytes
+from nfvopt.instances.documents import building_in_bulk, parse_json, read_bytes
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
 from nfvopt.model.limits import MAX_REQUESTS
@@ -12,6 +12,7 @@ from nfvopt.model.solution import Solution
 from nfvopt.model.validation import adapter, located, validate
 
 
+@building_in_bulk()
 def read_instance(path: PathLike) -> Instance:
     """Reads YAML if the name ends in .yaml or .yml, and JSON otherwise."""
     file = Path(path)
@@ -25,6 +26,7 @@ def read_instance(path: PathLike) -> Instance:
         return validate(Instance, data, from_text=is_yaml(file))
 
 
+@building_in_bulk()
 def load_solution(path: PathLike) -> Solution:
     """Reads the placements of a solution file, from any program."""
     file = Path(path)

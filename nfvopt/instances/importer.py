@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nfvopt.instances.documents import building_in_bulk
 from nfvopt.instances.tables import find_tables, holds_tables, read_table
 from nfvopt.instances.tables.chains import parse_chain
 from nfvopt.instances.tables.numbers import DecimalMark
@@ -30,6 +31,7 @@ class Imported(NamedTuple):
     notes: tuple[str, ...]
 
 
+@building_in_bulk()
 def import_instance(
     topology: PathLike | None = None,
     *,

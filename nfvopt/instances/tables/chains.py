@@ -12,8 +12,11 @@ _BRACKETED = re.compile(r"\((.*)\)(?:\s*:\s*(\d{1,9}))?", re.DOTALL)
 def parse_chain(text: str) -> tuple[str | dict[str, Any], ...]:
     stages: list[str | dict[str, Any]] = []
     for stage in _ARROW.split(text) if text.strip() else ():
-        bracketed = _BRACKETED.fullmatch(stage.strip())
-        names = [name.strip() for name in re.split(r"\|\|?", bracketed[1] if bracketed else stage)]
+        if (name := stage.strip()) and "|" not in name and name[0] != "(":
+            stages.append(name)
+            continue
+        bracketed = _BRACKETED.fullmatch(name)
+        names = [member.strip() for member in re.split(r"\|\|?", bracketed[1] if bracketed else name)]
         if not all(names):
             raise InputError(f"a VNF is missing in {text!r}; write it like `firewall > ids | monitor > nat`")
         branches = int(bracketed[2]) if bracketed and bracketed[2] else None

@@ -39,6 +39,10 @@ class Sheet:
     rows: list[list[Cell]]
     delimiter: str = ""
 
+    def __post_init__(self) -> None:
+        if wide := next((number for number, row in enumerate(self.rows, 1) if any(row[_MAX_COLUMNS:])), None):
+            raise InputError(f"row {wide}: has more than the {_MAX_COLUMNS:,} columns that nfvopt reads; remove some")
+
 
 def csv_sheet(text: str, header_score: Callable[[list[Cell]], int]) -> Sheet:
     """The delimiter is the one that gives the best header."""
@@ -49,7 +53,7 @@ def csv_sheet(text: str, header_score: Callable[[list[Cell]], int]) -> Sheet:
         try:
             for row in reader:
                 count += 1
-                yield list(map(as_seen, row))
+                yield list(map(as_seen, row if any(row[_MAX_COLUMNS:]) else row[:_MAX_COLUMNS]))
         except csv.Error as error:
             raise InputError(f"row {count + 1}: {error}; check the quotation marks there") from None
 
@@ -117,7 +121,7 @@ def _worksheet(sheet: Any, xml: bytes) -> Sheet:
 
 def _cells(values: tuple[object, ...]) -> list[Cell]:
     cells: list[Cell] = []
-    for value in values[:_MAX_COLUMNS]:
+    for value in values if any(values[_MAX_COLUMNS:]) else values[:_MAX_COLUMNS]:
         if value is None or isinstance(value, str | bool):
             cells.append("" if value is None else as_seen(str(value)))
         elif isinstance(value, int | float):
