@@ -15,7 +15,7 @@ from nfvopt.engine.plan import Plan
 from nfvopt.engine.problem import build_problem
 from nfvopt.engine.translation import Translator
 from nfvopt.model.instance import Instance, Request
-from nfvopt.model.solution import Solution
+from nfvopt.model.solution import Placement, Solution
 
 T = TypeVar("T")
 
@@ -65,6 +65,12 @@ class State:
     def release(self, request: int) -> None:
         release(self.problem, self.ledger, request)
 
+    def admission_cost(self, request: int, plan: Plan) -> float:
+        """What `reserve` would return."""
+        cost = self.reserve(request, plan)
+        self.release(request)
+        return cost
+
     def arrivals(self) -> Iterator[int]:
         """Yields the requests in order of arrival, having released those that have left by then."""
         starts, ends = self.problem.requests["start"].tolist(), self.problem.requests["end"].tolist()
@@ -85,12 +91,22 @@ class State:
             rate += tariff.upkeep[vnf, node] - prices.idle_vnf_cpu * vnfs[vnf].cpu * load / vnfs[vnf].capacity
         return float(rate) * self.instance.horizon if self._running else 0.0
 
+    def plan(self, request: int, placement: Placement) -> Plan:
+        """The plan of a valid placement."""
+        return self.translator.plan(self.requests[request], self._first_function(request), placement)
+
+    def placement(self, request: int, plan: Plan) -> Placement:
+        """With the ledger's replica numbers."""
+        return self.translator.placement(self.requests[request], self._first_function(request), plan)
+
+    def _first_function(self, request: int) -> int:
+        return int(self.problem.requests["first_function"][request])
+
     def plans_of(self, solution: Solution) -> dict[int, Plan]:
         """The plans of a valid solution."""
         placements = {placement.request: placement for placement in solution.placements}
-        firsts = self.problem.requests["first_function"].tolist()
         return {
-            row: self.translator.plan(request, firsts[row], placements[request.id])
+            row: self.plan(row, placements[request.id])
             for row, request in enumerate(self.instance.requests)
             if request.id in placements
         }

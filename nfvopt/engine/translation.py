@@ -9,6 +9,7 @@ import numpy as np
 
 from nfvopt.engine.plan import CROSS, MERGE, MOVE, NONE, RUN, Plan
 from nfvopt.engine.problem import Problem
+from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance, Request
 from nfvopt.model.solution import GroupStep, Placement, Solution, Step
 
@@ -27,7 +28,7 @@ class Translator:
         self.nodes = {node: position for position, node in enumerate(self._node_ids)}
 
     @cached_property
-    def _arc_between(self) -> dict[tuple[str, str], int]:
+    def arc_between(self) -> dict[tuple[str, str], int]:
         tails = (self._node_ids[tail] for tail in self._arcs["tail"].tolist())
         return {ends: arc for arc, ends in enumerate(zip(tails, self._head_ids, strict=True))}
 
@@ -113,7 +114,9 @@ class Translator:
 
     def _moves(self, step: Step, function: int, rate: float) -> Iterator[Move]:
         for ends in pairwise(step.route):
-            yield CROSS, self._arc_between[ends], NONE, NONE, rate
+            yield CROSS, self.arc_between[ends], NONE, NONE, rate
         if step.vnf is not None and step.replica is not None:
             replica = function if self._vnfs[step.vnf].dedicated else step.replica
+            if step.replica >= 2**60:
+                raise InputError(f"the replica number {step.replica} is too large; keep it below 2**60")
             yield RUN, self.nodes[step.route[-1]], function, replica, rate

@@ -1,7 +1,9 @@
 """Solvers that place one request at a time, and the one loop that drives them all."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
+from nfvopt.engine.compiled import Records
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.state import State
 from nfvopt.model.instance import Instance
@@ -19,6 +21,10 @@ class OnlineSolver(Solver):
     def place(self, state: State, request: int) -> Plan | None:
         """A plan that fits `state.ledger`, or None to reject. It leaves the ledger as it is, and keeps the plan's
         array unchanged afterwards."""
+
+    def memory(self, state: State) -> Sequence[Records]:
+        """The arrays in which it remembers earlier requests. A controller saves them, and undoes a quote's changes."""
+        return ()
 
     def notes(self, state: State) -> tuple[str, ...]:
         """Remarks on a finished run, such as on what `state.counts` has tallied."""

@@ -20,6 +20,8 @@ from nfvopt.model.solution import Solution
 from nfvopt.solvers.rehearsal import rehearse
 
 _NAMED = 3  # full links or nodes in one reason
+_UNTAKEN = "there was room when it arrived, but the solver did not take it"
+_UNFOUND = "there is room for it, but the solver did not find it; try 'auto', or a longer time limit"
 
 
 def prepare_reasons(instance: Instance) -> None:
@@ -31,7 +33,7 @@ def explain_rejections(instance: Instance, solution: Solution, seconds: float) -
     if len(solution.placements) == len(instance.requests):
         return ()
     state = State(instance)
-    judge, plans = _Judge(state), state.plans_of(solution)
+    judge, plans = Judge(state, _UNTAKEN if instance.timed else _UNFOUND), state.plans_of(solution)
     deadline = time.perf_counter() + seconds
     reasons = {}
     for request in (
@@ -46,8 +48,11 @@ def explain_rejections(instance: Instance, solution: Solution, seconds: float) -
     return tuple(Rejection(instance.requests[request].id, reasons[request]) for request in sorted(reasons))
 
 
-class _Judge:
-    def __init__(self, state: State) -> None:
+class Judge:
+    """Made while the ledger is still empty. `overlooked` is the reason to give for a request that fits."""
+
+    def __init__(self, state: State, overlooked: str) -> None:
+        self._overlooked = overlooked
         self._state = state
         self._empty = state.ledger.copy()
         self._nodes = [node.id for node in state.instance.network.nodes]
@@ -58,7 +63,7 @@ class _Judge:
         return next(filter(None, reasons), "its own functions and hops together need more than is free")
 
     def _impossible(self, request: int) -> str | None:
-        state, wanted = self._state, self._state.instance.requests[request]
+        state, wanted = self._state, self._state.requests[request]
         usable = usable_nodes(state.problem, self._empty, request)
         needed = least_delay(state, request, usable)
         if needed == inf and self._detours(request)[0][state.problem.requests[request]["source"]] == inf:
@@ -82,9 +87,7 @@ class _Judge:
         revenue = self._state.problem.requests[request]["revenue"]
         if self._state.problem.profit and found.value > revenue:
             return f"would earn {revenue:.6g} and cost about {found.value:.6g}"
-        if self._state.instance.timed:
-            return "there was room when it arrived, but the solver did not take it"
-        return "there is room for it, but the solver did not find it; try 'auto', or a longer time limit"
+        return self._overlooked
 
     def _crowded_out(self, request: int) -> str | None:
         state, problem = self._state, self._state.problem
