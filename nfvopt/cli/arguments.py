@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from nfvopt.model.errors import InputError
 
 InstanceArgument = Annotated[str, typer.Argument(metavar="INSTANCE", help="An instance file or a library name.")]
+SolutionArgument = Annotated[Path, typer.Argument(metavar="SOLUTION", help="A solution file, from any program.")]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="Seed of the random choices.")]
 
 

@@ -9,21 +9,21 @@ from rich.console import RenderableType
 from nfvopt.cli.terminal import console, number, plain, table
 from nfvopt.model.instance import Instance
 from nfvopt.model.metrics import Metrics
-from nfvopt.model.result import Result
+from nfvopt.model.result import Bound, Result
 
 _ROWS = 15
 _LINK_ROWS = 5
 
 
 def print_metrics(instance: Instance, metrics: Metrics) -> None:
-    _print([_headline(instance, metrics), *_tables(instance, metrics)])
+    _print([headline(instance, metrics), *_tables(instance, metrics)])
 
 
 def print_result(result: Result, remarks: Sequence[str] = ()) -> None:
     stopped = ", stopped by Ctrl-C" if result.interrupted else ""
     heading = [
-        _headline(result.instance, result.metrics),
-        _quality(result),
+        headline(result.instance, result.metrics),
+        quality(result.instance, result.metrics, result.bound),
         *remarks,
         f"Solved by {result.solver} in {result.seconds:.2f} s{stopped}.",
         *result.notes,
@@ -40,22 +40,24 @@ def _print(blocks: Sequence[RenderableType]) -> None:
         output.print(block)
 
 
-def _headline(instance: Instance, metrics: Metrics) -> str:
+def headline(instance: Instance, metrics: Metrics) -> str:
     counts = f"{metrics.served} served, {len(instance.requests) - metrics.served} rejected"
     return f"{plain(instance.name)}: {counts}, {instance.objective} {number(metrics.objective)}"
 
 
-def _quality(result: Result) -> str:
-    bound, kind = result.bound, result.instance.objective
+def quality(instance: Instance, metrics: Metrics, bound: Bound | None) -> str:
+    """How far from optimal a solution can be, in plain words."""
+    kind = instance.objective
     if bound is None:
         return "This solver proves no bound, so the distance from the optimum is unknown."
-    if result.status == "optimal":
+    if bound.proves(kind, metrics.served, metrics.objective):
         return "Proven optimal."
-    within = "" if result.gap is None else f", so this one is within {100 * result.gap:.3g}% of the best"
+    gap = bound.gap(metrics.objective)
+    within = "" if gap is None else f", so this one is within {100 * gap:.3g}% of the best"
     if kind == "profit":
         return f"No plan earns more than {number(bound.objective)}{within}."
-    count = "more" if bound.served == result.metrics.served else f"more than {bound.served}"
-    as_many = f"none that serves {result.metrics.served} has a {kind} below {number(bound.objective)}"
+    count = "more" if bound.served == metrics.served else f"more than {bound.served}"
+    as_many = f"none that serves {metrics.served} has a {kind} below {number(bound.objective)}"
     return f"No plan serves {count}, and {as_many}{within}" + ("." if count == "more" or not within else " of those.")
 
 

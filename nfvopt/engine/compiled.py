@@ -46,7 +46,10 @@ def inlined(function: Function) -> Function:
 
 
 def view(function: Function) -> Function:
-    """Compiles a function that returns part of an array, which numba allows only by pasting it into its callers."""
+    """Pastes a function into its callers.
+
+    Numba demands that of one that returns part of an array. It also spares compiling a large callee once more.
+    """
     return _compile(function, inline="always")
 
 

@@ -62,6 +62,12 @@ class Solver(ABC):
     def search(self, instance: Instance, run: Run) -> Answer:
         """Finds a solution, and returns the best so far once `run.over`."""
 
+    def require_handled(self, instance: Instance) -> None:
+        if lacking := self.handles.lacks(instance):
+            raise UnsupportedError(
+                f"the solver {self.name or type(self).__name__!r} does not handle {lacking}; 'auto' does"
+            )
+
     def solve(
         self,
         instance: Instance,
@@ -76,12 +82,8 @@ class Solver(ABC):
         Ctrl-C returns the best so far, marked `interrupted`.
         """
         name = self.name or type(self).__name__
-        if lacking := self.handles.lacks(instance):
-            raise UnsupportedError(f"the solver {name!r} does not handle {lacking}; 'auto' does")
-        _check_settings(time_limit, seed)
-        warm = evaluate(instance, warm_start) if warm_start else None
-        if warm and not warm.valid:
-            raise InputError(f"the warm start is no solution of this instance: {_broken(warm)}")
+        self.require_handled(instance)
+        warm = checked_start(instance, time_limit, seed, warm_start)
         from nfvopt.solvers import reasons  # loads numba, which `import nfvopt` must not
 
         self.prepare(instance)
@@ -113,11 +115,16 @@ class Solver(ABC):
             )
 
 
-def _check_settings(time_limit: object, seed: object) -> None:
+def checked_start(instance: Instance, time_limit: object, seed: object, start: Solution | None) -> Evaluation | None:
+    """Refuses unusable settings, and returns the evaluation of `start`."""
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
         raise InputError(f"the seed must be a whole number from 0 to 2**63 - 1, not {seed!r}")
+    evaluation = evaluate(instance, start) if start else None
+    if evaluation and not evaluation.valid:
+        raise InputError(f"the given solution is not valid for this instance: {_broken(evaluation)}")
+    return evaluation
 
 
 def _rank(instance: Instance, metrics: Metrics) -> tuple[int, float]:

@@ -1,10 +1,9 @@
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nfvopt.cli.arguments import InstanceArgument
+from nfvopt.cli.arguments import InstanceArgument, SolutionArgument
 from nfvopt.instances.files import load_solution
 from nfvopt.instances.library import load
 from nfvopt.model.evaluate import evaluate
@@ -15,7 +14,7 @@ from nfvopt.model.validation import adapter
 
 def command(
     source: InstanceArgument,
-    solution: Annotated[Path, typer.Argument(metavar="SOLUTION", help="A solution file, from any program.")],
+    solution: SolutionArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
 ) -> None:
     """Judge a solution. Exits with 1 if it breaks a rule."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nfvopt.engine.chain.estimates import chain_of, start_price
-from nfvopt.engine.chain.labels import ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
-from nfvopt.engine.compiled import inlined
+from nfvopt.engine.chain.labels import CONTESTED, ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
+from nfvopt.engine.compiled import Records, inlined
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
 
@@ -33,6 +33,15 @@ def is_dominated(problem: Problem, tariff: Tariff, search: ChainSearch, request:
 
 
 @inlined
+def is_plainly_dominated(labels: Records, rival: int, parent: int, cost: float, delay: float, exact: bool) -> bool:
+    """A cheap test of a label about to be made by crossing a link, which spares making most of them."""
+    theirs = labels[rival]
+    if theirs.cost > cost or theirs.delay > delay or theirs.burdened:
+        return False
+    return bool(theirs.last_run == labels[parent].last_run or not (exact or labels[parent].burdened))
+
+
+@inlined
 def _covers_savings(
     problem: Problem, tariff: Tariff, search: ChainSearch, request: int, rival: int, label: int, lead: float
 ) -> bool:
@@ -51,7 +60,7 @@ def _covers_savings(
             load = own_load(labels, chain, label, function.vnf, node, mine.replica)
             twin = theirs.started and theirs.node == node
             if not twin or own_load(labels, chain, rival, function.vnf, node, theirs.replica) > load:
-                if search.contested_nodes[node]:
+                if search.contested_nodes[node] == CONTESTED:
                     return False
                 lead -= max(start_price(tariff, function.vnf, node, lifetime), 0.0)
         run, rival_run = run_before(labels, run), run_before(labels, rival_run)
@@ -67,11 +76,11 @@ def _uses_no_more(problem: Problem, search: ChainSearch, request: int, rival: in
         move = labels[step]
         if move.arc != NONE:
             channel = arcs[move.arc].channel
-            if search.contested_channels[channel] and (
+            if search.contested_channels[channel] == CONTESTED and (
                 own_traffic(labels, arcs, rival, channel) > own_traffic(labels, arcs, label, channel)
             ):
                 return False
-        elif search.contested_nodes[move.node] and done < len(chain):
+        elif search.contested_nodes[move.node] == CONTESTED and done < len(chain):
             function, node = chain[move.done - 1], move.node
             if own_cpu(labels, chain, rival, node) > own_cpu(labels, chain, label, node):
                 return False

@@ -77,7 +77,8 @@ def estimate(problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSear
         function, price = chain[position], estimates.price[position]
         price[:] = np.inf
         for host in hosts:
-            price[host] = _least_price(problem, ledger, tariff, request, position, host)
+            if not search.banned_hosts[position, host]:
+                price[host] = _least_price(problem, ledger, tariff, request, position, host)
             values[host] = price[host] + estimates.cost[position + 1, host]
         spread_from(problem, search.fares, function.rate * wanted.lifetime, hosts, values, estimates.cost[position])
         for host in hosts:

@@ -11,6 +11,7 @@ from nfvopt.engine.plan import MOVE, NONE, Plan
 from nfvopt.engine.problem import Problem, Tariff
 from nfvopt.model.limits import MAX_CHAIN
 
+SEEN, CONTESTED = 0, 1  # what is seen in one pass counts from the next
 LABEL = record(
     cost="f8",
     delay="f8",
@@ -59,9 +60,12 @@ class ChainSearch(NamedTuple):
     labels: Records
     queue: Records
     settled: Ints  # [functions done, node]: the latest label expanded there
+    cheapest: Ints  # ... and the cheapest that came there over a link
     # Labels are compared on their use of a node or channel only once that has been seen to matter.
-    contested_nodes: Flags
-    contested_channels: Flags
+    contested_nodes: Ints  # NONE, SEEN or CONTESTED
+    contested_channels: Ints
+    banned_hosts: Flags  # [position in the chain, node]
+    banned_arcs: Flags  # [functions done, arc]
     plan: Plan
     outcome: Records
 
@@ -78,11 +82,21 @@ def new_chain_search(problem: Problem, delays: Distances, tariff: Tariff, work_l
         labels=np.empty(min(labels, 2**22), LABEL),
         queue=np.empty(min(labels, 2**22), ENTRY),
         settled=np.empty(shape, np.int32),
-        contested_nodes=np.zeros(nodes, bool),
-        contested_channels=np.zeros(len(problem.bandwidth), bool),
+        cheapest=np.empty(shape, np.int32),
+        contested_nodes=np.empty(nodes, np.int32),
+        contested_channels=np.empty(len(problem.bandwidth), np.int32),
+        banned_hosts=np.zeros(shape, bool),
+        banned_arcs=np.zeros((shape[0], len(problem.arcs)), bool),
         plan=np.empty((MAX_CHAIN + 1) * nodes, MOVE),
         outcome=np.zeros(1, OUTCOME),
     )
+
+
+def set_fares(problem: Problem, search: ChainSearch, channel_prices: Floats) -> None:
+    """Readies `search` for tariffs with these channel prices or higher. The closer they are, the faster it is."""
+    weights = channel_prices[problem.arcs["channel"]]
+    if not np.array_equal(search.fares.weights, weights):
+        search.fares.weights[:], search.fares.known[:] = weights, False
 
 
 @inlined

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nfvopt.engine.chain.estimates import choose_hosts, cost_floor, estimate
-from nfvopt.engine.chain.labels import ChainSearch
+from nfvopt.engine.chain.labels import CONTESTED, SEEN, ChainSearch
 from nfvopt.engine.chain.sweep import GAVE_UP, sweep
-from nfvopt.engine.compiled import inlined, kernel
+from nfvopt.engine.compiled import Ints, inlined, kernel, view
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import CROSS, NONE, RUN, write_move
 from nfvopt.engine.problem import Problem, Tariff
@@ -38,7 +38,7 @@ def cheapest_chain(
     return int(outcome.length)
 
 
-@inlined
+@view
 def _search_hosts(
     problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, cutoff: float, work_limit: int
 ) -> tuple[float, float]:
@@ -47,8 +47,8 @@ def _search_hosts(
     floor, exact, limit = search.estimates.cost[0, wanted.source], False, 2**62
     if floor == np.inf or search.estimates.delay[0, wanted.source] > wanted.max_delay:
         return np.inf, cutoff
-    search.contested_nodes[:] = False
-    search.contested_channels[:] = False
+    search.contested_nodes[:] = NONE
+    search.contested_channels[:] = NONE
     while floor <= cutoff:
         # The first pass always runs to its end, so that there is a plan to fall back on.
         label, reached = sweep(problem, ledger, tariff, search, request, cutoff, exact, limit)
@@ -63,7 +63,15 @@ def _search_hosts(
         if work_limit == QUICK or label == GAVE_UP:
             break
         exact, limit = exact or label >= 0 or outcome.cut, work_limit
+        _promote(search.contested_nodes)
+        _promote(search.contested_channels)
     return floor, cutoff
+
+
+@inlined
+def _promote(marks: Ints) -> None:
+    for index in range(len(marks)):
+        marks[index] = CONTESTED if marks[index] == SEEN else marks[index]
 
 
 @inlined

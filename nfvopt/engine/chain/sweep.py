@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nfvopt.engine.chain.dominance import is_dominated
+from nfvopt.engine.chain.dominance import is_dominated, is_plainly_dominated
 from nfvopt.engine.chain.estimates import chain_of, start_price
-from nfvopt.engine.chain.labels import ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
-from nfvopt.engine.compiled import Flags, inlined, routine
+from nfvopt.engine.chain.labels import CONTESTED, SEEN, ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
+from nfvopt.engine.compiled import Ints, inlined, routine
 from nfvopt.engine.heap import drop_first, push
 from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, free_capacity, free_cpu, unused_number
 from nfvopt.engine.plan import NONE
@@ -34,6 +34,7 @@ def sweep(
     floor = -np.inf
     outcome.labels, outcome.queued, outcome.hampered, outcome.cut = 1, 0, False, False
     search.settled[: wanted.functions + 1] = NONE
+    search.cheapest[: wanted.functions + 1] = NONE
     root = labels[0]
     root.cost, root.delay, root.node, root.done, root.crossed, root.burdened = 0.0, 0.0, wanted.source, 0, 0, False
     root.parent = root.arc = root.last_run = NONE
@@ -50,7 +51,7 @@ def sweep(
             continue
         current.next_settled = search.settled[current.done, current.node]
         search.settled[current.done, current.node] = label
-        _cross_links(problem, ledger, tariff, search, request, label, cutoff)
+        _cross_links(problem, ledger, tariff, search, request, label, cutoff, exact)
         if current.done < wanted.functions and search.estimates.price[current.done, current.node] < np.inf:
             _run_function(problem, ledger, tariff, search, request, label, cutoff, exact)
         if outcome.labels == len(labels) or outcome.work > work_limit:
@@ -60,7 +61,14 @@ def sweep(
 
 @inlined
 def _cross_links(
-    problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, label: int, cutoff: float
+    problem: Problem,
+    ledger: Ledger,
+    tariff: Tariff,
+    search: ChainSearch,
+    request: int,
+    label: int,
+    cutoff: float,
+    exact: bool,
 ) -> None:
     wanted, labels, current = problem.requests[request], search.labels, search.labels[label]
     done = current.done
@@ -70,19 +78,23 @@ def _cross_links(
         arc = problem.arcs[index]
         cost, delay = current.cost + rate * wanted.lifetime * tariff.channel[arc.channel], current.delay + arc.delay
         room = free_bandwidth(problem, ledger, arc.channel) - rate
-        if (
-            room < 0
-            or arc.head == came_from
-            or not _is_promising(search, wanted.max_delay, cutoff, done, arc.head, cost, delay)
-        ):
+        if room < 0 or arc.head == came_from or search.banned_arcs[done, index]:
+            continue
+        if not _is_promising(search, wanted.max_delay, cutoff, done, arc.head, cost, delay):
+            continue
+        rival = search.cheapest[done, arc.head]
+        if rival != NONE and is_plainly_dominated(labels, rival, label, cost, delay, exact):
             continue
         if room < np.inf and own_traffic(labels, problem.arcs, label, arc.channel) > room:
             _contest(search, search.contested_channels, arc.channel)
             continue
-        child = labels[_extend(search, label, done, arc.head, cost, delay, rate)]
+        new = _extend(search, label, done, arc.head, cost, delay, rate)
+        if rival == NONE or cost < labels[rival].cost:
+            search.cheapest[done, arc.head] = new
+        child = labels[new]
         child.arc = index
         child.crossed |= 1 << (arc.channel & 63)
-        child.burdened |= search.contested_channels[arc.channel]
+        child.burdened |= search.contested_channels[arc.channel] == CONTESTED
 
 
 @inlined
@@ -104,7 +116,7 @@ def _run_function(
     cost = labels[label].cost + rate * wanted.lifetime * tariff.usage[vnf, node]
     delay = labels[label].delay + problem.vnfs[vnf].delay
     # Which replica it takes matters only to a later function of the same VNF.
-    packs = function.last_use > position and (exact or search.contested_nodes[node])
+    packs = function.last_use > position and (exact or search.contested_nodes[node] == CONTESTED)
 
     tightest, least_room, blocked, shared = NONE, np.inf, False, False
     row = ledger.first_replica[vnf, node]
@@ -116,7 +128,7 @@ def _run_function(
         own = own_load(labels, chain, label, vnf, node, number) if function.first_use < position else 0.0
         if own > room or (own > 0 and not problem.sharing):
             blocked = True
-        elif packs and search.contested_nodes[node]:
+        elif packs and search.contested_nodes[node] == CONTESTED:
             _add_run(search, wanted.max_delay, cutoff, label, cost, delay, rate, number, False, False)
         elif room - own < least_room:
             tightest, least_room = number, room - own
@@ -167,7 +179,7 @@ def _add_run(
         label = _extend(search, parent, done, node, cost, delay, rate)
         child = search.labels[label]
         child.arc, child.last_run, child.replica, child.started, child.opened = NONE, label, replica, started, opened
-        child.burdened |= search.contested_nodes[node]
+        child.burdened |= search.contested_nodes[node] == CONTESTED
 
 
 @inlined
@@ -197,6 +209,6 @@ def _extend(search: ChainSearch, parent: int, done: int, node: int, cost: float,
 
 
 @inlined
-def _contest(search: ChainSearch, contested: Flags, index: int) -> None:
-    search.outcome[0].hampered |= not contested[index]
-    contested[index] = True
+def _contest(search: ChainSearch, contested: Ints, index: int) -> None:
+    if contested[index] != CONTESTED:
+        contested[index], search.outcome[0].hampered = SEEN, True

@@ -1,0 +1,108 @@
+"""A walk with its ledger and scratch space, as Python drives it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nfvopt.engine.chain.labels import set_fares
+from nfvopt.engine.chance import Dice
+from nfvopt.engine.compiled import Floats
+from nfvopt.engine.finder import new_searches
+from nfvopt.engine.ledger import Ledger
+from nfvopt.engine.lns.anneal import anneal
+from nfvopt.engine.lns.walk import BEST, begin, new_walk, restore
+from nfvopt.engine.placer import objective_tariff
+from nfvopt.engine.plan import MOVE
+from nfvopt.engine.state import State
+from nfvopt.engine.survey import Survey
+
+_SLICE = 0.01  # seconds between two looks at the clock
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    """A solution. Its `value` is the objective, negated under `profit`. Nobody changes its ledger."""
+
+    ledger: Ledger
+    served: int
+    value: float
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One cooling, from `hot` to `cold`. The other fields are those of SETTINGS."""
+
+    iterations: int
+    hot: float
+    cold: float
+    unit: float
+    reward: float
+    trip_share: float
+    guidance: float = 0.0
+    steering: float = 0.0
+    trip_heat: float = 2.0
+    cover: float = 60
+    leeway: float = 0.3
+    patience: float = 3.0
+
+
+class Walker:
+    """One thread uses a walker at a time. Each long method returns early once `over()`."""
+
+    def __init__(self, state: State, survey: Survey, dice: Dice) -> None:
+        self._problem = problem = state.problem
+        self.walk = new_walk(problem, objective_tariff(problem), survey.servable, survey.margins, dice)
+        self._search, self._groups = new_searches(state, 0)
+        self._pace = 1
+
+    def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
+        """The best solution met on the way from `start`."""
+        problem, settings = self._problem, self.walk.settings[0]
+        for name in (
+            "unit",
+            "reward",
+            "trip_share",
+            "guidance",
+            "steering",
+            "trip_heat",
+            "leeway",
+            "cover",
+            "patience",
+        ):
+            settings[name] = getattr(cycle, name)
+        settings.temperature, settings.work, settings.trip_work, settings.polish_left = cycle.hot, 0, 0, 0
+        self.walk.favour[:] = favour
+        self.walk.tariff.channel[:] = self.walk.base.channel + cycle.steering * self.walk.scarcity.channel
+        set_fares(problem, self._search, self.walk.tariff.channel)
+        ledger = self._with_room(start.ledger.copy(), 64)
+        begin(problem, ledger, self.walk, start.value)
+        cooling, end = (cycle.cold / cycle.hot) ** (1 / cycle.iterations), settings.iterations + cycle.iterations
+        while settings.iterations < end and not over():
+            began = time.perf_counter()
+            anneal(
+                problem,
+                ledger,
+                self.walk,
+                self._search,
+                self._groups,
+                min(settings.iterations + self._pace, end),
+                cooling,
+            )
+            self._pace = max(1, int(self._pace * min(2, _SLICE / (time.perf_counter() - began + 1e-9))))
+            self._pace = min(self._pace, 2000)
+            if settings.cramped:
+                ledger, settings.cramped = self._with_room(ledger, int(settings.cramped)), 0
+        restore(problem, ledger, self.walk, BEST)
+        best = self.walk.scores[BEST]
+        return Incumbent(ledger, int(best.served), float(best.value))
+
+    def _with_room(self, ledger: Ledger, moves: int) -> Ledger:
+        ledger = ledger.with_room(moves)
+        saved = self.walk.saved_moves
+        if saved.shape[1] < len(ledger.moves):
+            longer = np.zeros((len(saved), len(ledger.moves)), MOVE)
+            longer[:, : saved.shape[1]] = saved
+            self.walk = self.walk._replace(saved_moves=longer)
+        return ledger

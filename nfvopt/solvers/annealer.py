@@ -1,0 +1,116 @@
+"""Rounds of annealing on several threads, which start each round from the batch's best solution."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from nfvopt.engine.chance import new_dice
+from nfvopt.engine.lns.scarcity import find_scarcity
+from nfvopt.engine.lns.walker import Cycle, Walker
+from nfvopt.solvers.batch import Batch
+from nfvopt.solvers.run import Run
+
+_FIRST_ROUND = 300  # iterations
+P = {"hot": 0.12, "cold": 0.008, "trip": 0.4, "shot": 0.04, "scold": 0.01, "guide": 0.6, "worth": 3.0, "growth": 1.6}
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Annealer:
+    def __init__(self, batch: Batch, seed: int, workers: int) -> None:
+        self._batch, self._servable = batch, batch.survey.servable
+        self._walkers = [Walker(batch.state, batch.survey, new_dice(seed, worker)) for worker in range(workers)]
+        self._rounds, self._length, self._seconds_per_iteration = 0, _FIRST_ROUND, 0.0
+        self._worth: float | None = None  # of serving one more request, once scarcity has been priced
+
+    @property
+    def iterations(self) -> int:
+        return sum(int(walker.walk.settings[0]["iterations"]) for walker in self._walkers)
+
+    def warm_up(self, run: Run) -> None:
+        """Short rounds for a good first solution, in a small part of the time."""
+        part, goal = run.part(run.remaining / 6), len(self._walkers) * P.get("warm", 60) * len(self._servable)
+        while self.iterations < goal and not part.over:
+            self.round(part)
+
+    def round(self, run: Run, most: float = inf, meanwhile: Callable[[], bool] | None = None) -> None:
+        """One cooling on each worker, longer than the last, of at most `most` iterations.
+
+        `meanwhile` takes one worker's place. It is called again and again, and ends the round by returning False.
+        """
+        batch, length = self._batch, min(self._length, most)
+        if most == inf and run.remaining < 2 * length * self._seconds_per_iteration:
+            length = max(0.97 * run.remaining / self._seconds_per_iteration, 50)  # a cooling cut short is wasted
+        cycle, ended, began = self._cycle(run, int(length)), threading.Event(), time.perf_counter()
+        walkers = self._walkers[bool(meanwhile) :]
+        with ThreadPoolExecutor(len(walkers)) as pool:
+            try:
+                coolings = [
+                    pool.submit(walker.cool, batch.best, cycle, batch.favour, lambda: run.over or ended.is_set())
+                    for walker in walkers
+                ]
+                while wait(coolings, 0 if meanwhile else 0.05).not_done:
+                    if not meanwhile:
+                        run.report("improving", batch.best.served, batch.objective)
+                    elif not meanwhile():
+                        break
+            finally:
+                ended.set()
+        self._seconds_per_iteration = (time.perf_counter() - began) / cycle.iterations
+        self._rounds += 1
+        self._length = int(self._length * P["growth"] ** (0.5 if batch.best.served < batch.most_served else 1))
+        for cooling in coolings:
+            batch.keep(cooling.result())
+
+    def _cycle(self, run: Run, iterations: int) -> Cycle:
+        batch, problem, best = self._batch, self._batch.state.problem, self._batch.best
+        activation = batch.pricer.base.activation
+        revenue = problem.requests["revenue"][best.ledger.bookings["served"]].sum() if problem.profit else 0.0
+        variable = best.value + revenue - activation[best.ledger.replica_count > 0].sum()
+        margin = np.abs(batch.survey.margins[self._servable]).mean()
+        unit = max(variable / max(best.served, 1), margin, 1e-3 * activation.max()) or 1.0
+        # A short cooling of a large batch cannot repair what heat would break.
+        heat = min(iterations / (30 * len(self._servable)), 1.0)
+        cycle = Cycle(
+            iterations,
+            hot=P["hot"] * unit * heat,
+            cold=P["cold"] * unit * heat,
+            unit=unit,
+            reward=0.0 if problem.profit else 100 * (unit + activation.max()),
+            trip_share=P["trip"] if activation.any() else 0.0,
+            cover=P.get("cover", 60.0),
+            trip_heat=P.get("th", 2.0),
+            leeway=P.get("lee", 0.3),
+            patience=P.get("pat", 3.0),
+        )
+        if best.served == len(self._servable) or self._rounds == 0:
+            return cycle
+        if self._worth is None:
+            mean_revenue = problem.requests["revenue"].mean()
+            self._worth = mean_revenue if problem.profit else P["worth"] * (5 * unit + activation.max())
+            pricing = run.part(run.remaining / 4)
+            scarcity = find_scarcity(batch.pricer, self._servable, self._worth, lambda: pricing.over)
+            for walker in self._walkers:
+                walker.walk = walker.walk._replace(scarcity=scarcity)
+        if self._rounds % (4 if best.served == batch.most_served else 2) != 1:
+            return replace(cycle, steering=P.get("steer", 0.03) * (self._rounds % 4 == 0))
+        if problem.profit:
+            return replace(cycle, guidance=P["guide"] / 2, steering=P["guide"])
+        hot, cold = (P[name] * self._worth * heat for name in ("shot", "scold"))
+        return replace(
+            cycle,
+            hot=hot,
+            cold=cold,
+            reward=self._worth,
+            guidance=P["guide"],
+            steering=P["guide"],
+            trip_share=cycle.trip_share / 4,
+        )

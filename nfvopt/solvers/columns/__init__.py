@@ -1,0 +1,1 @@
+"""Branch and price over whole placements. solvers/colgen.md states the model."""

@@ -1,0 +1,52 @@
+"""`auto` on a timed instance: the best of the one-at-a-time solvers, then the MILP with hindsight."""
+
+from nfvopt.engine.pricing import Pricer
+from nfvopt.engine.state import State
+from nfvopt.engine.survey import survey
+from nfvopt.model.evaluate import evaluate
+from nfvopt.model.instance import Instance
+from nfvopt.model.result import Bound, rank
+from nfvopt.solvers.base import Answer, Solver
+from nfvopt.solvers.batch import PRICING_WORK
+from nfvopt.solvers.finish import finish, prepare_finish
+from nfvopt.solvers.registry import get_solver
+from nfvopt.solvers.rehearsal import rehearse
+from nfvopt.solvers.run import Run
+
+# `myopic` is best for each request, but another's habits may leave more room for those to come.
+_CANDIDATES = ("myopic", "bwga", "viterbi", "lba", "gaa")
+
+
+def prepare_timed(instance: Instance) -> None:
+    for solver in _candidates(instance):
+        solver.prepare(instance)
+    prepare_finish(instance)
+    rehearse(prepare_timed, instance, lambda sample: _bound(sample, 0, Run()))
+
+
+def search_timed(instance: Instance, run: Run) -> Answer:
+    first, *others = _candidates(instance)
+    answers = [first.search(instance, run), *([Answer(run.warm_start)] if run.warm_start else [])]
+    scores = [evaluate(instance, answer.solution).metrics for answer in answers]
+    one_pass = run.elapsed
+    for solver in others:
+        if run.remaining > 3 * one_pass:
+            answers.append(solver.search(instance, run.part(run.remaining / 2)))
+            scores.append(evaluate(instance, answers[-1].solution).metrics)
+    ranks = [rank(instance.objective, score.served, score.objective) for score in scores]
+    winner = ranks.index(min(ranks))
+    served, objective = scores[winner].served, scores[winner].objective
+    bound = _bound(instance, served, run)
+    answer = Answer(answers[winner].solution, bound, answers[winner].notes)
+    return finish(instance, run, answer, bound.proves(instance.objective, served, objective))
+
+
+def _candidates(instance: Instance) -> list[Solver]:
+    return [solver for solver in map(get_solver, _CANDIDATES) if not solver.handles.lacks(instance)]
+
+
+def _bound(instance: Instance, served: int, run: Run) -> Bound:
+    state = State(instance)
+    alone = survey(Pricer(state, PRICING_WORK), False, lambda: run.over)
+    value = alone.floor(state.problem, served) + (0.0 if state.problem.latency else state.standing_cost())
+    return Bound(len(alone.servable), -value if state.problem.profit else max(value, 0.0))
