@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 
 class NfvoptError(Exception):
@@ -23,9 +24,12 @@ class InvalidSolutionError(NfvoptError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest known one, or else a few to choose from."""
     names = list(known)
-    by_folded = {name.casefold(): name for name in names}
-    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
-        return f"did you mean {by_folded[nearest[0]]!r}?"
+    by_folded = {normalize("NFC", name).casefold(): name for name in names}
+    if nearest := get_close_matches(normalize("NFC", word).casefold(), by_folded, n=1):
+        name = by_folded[nearest[0]]
+        if normalize("NFC", name) == normalize("NFC", word):
+            return f"its accents are spelt {word!a} here and {name!a} there; type them alike"
+        return f"did you mean {name!r}?"
     if not names:
         return "none is defined"
     return "use one of " + ", ".join(map(repr, names[:15])) + (", ..." if len(names) > 15 else "")

@@ -8,7 +8,8 @@ import typer
 from nfvopt.cli.arguments import InstanceArgument, SeedOption, parse_options
 from nfvopt.cli.live import live_progress
 from nfvopt.instances.files import load_solution
-from nfvopt.instances.library import load
+from nfvopt.instances.library import known_best, load
+from nfvopt.instances.plan_tables import prepare_plan_tables, save_plan_tables
 from nfvopt.model.errors import InputError
 from nfvopt.model.output import require_writable
 from nfvopt.solvers.registry import get_solver
@@ -23,6 +24,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the solution file, not the summary.")] = False,
     warm_start: Annotated[Path | None, typer.Option(help="A solution file to improve on.")] = None,
     option: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the solver.")] = None,
+    weights: Annotated[Path | None, typer.Option(help="Your own weights, for a learned solver.")] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write placements.csv and replicas.csv.")] = None,
     no_sharing: Annotated[bool, typer.Option("--no-sharing", help="Give each function its own replica.")] = False,
 ) -> None:
     """Place the requests of an instance. Ctrl-C keeps the best so far."""
@@ -34,14 +37,20 @@ def command(
         if output.exists() and Path(source).exists() and output.samefile(source):
             raise InputError(f"cannot write {output}: it is the instance file; choose another path")
         require_writable(output)
-    chosen = get_solver(solver, **parse_options(option))
+    if csv:
+        prepare_plan_tables(csv)
+    chosen = get_solver(solver, **parse_options(option), **({"weights": weights} if weights else {}))
     with live_progress() as progress:
         result = chosen.solve(instance, time_limit=time_limit, seed=seed, warm_start=start, progress=progress)
     if output:
         result.save(output)
+    if csv:
+        save_plan_tables(result, csv)
     if as_json:
         sys.stdout.buffer.write(result.to_json().encode())
     else:
+        from nfvopt.cli.library_entries import best_in_words
         from nfvopt.cli.summary import print_result
 
-        print_result(result)
+        known = known_best(instance)
+        print_result(result, [f"The library's best: {best_in_words(known)}."] if known else [])
