@@ -4,6 +4,7 @@ import json
 import sys
 import types
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,11 +12,14 @@ import pytest
 import nfvopt
 from nfvopt import InputError
 from nfvopt.studies import runner
+from nfvopt.studies.entrants import entrants
 from nfvopt.studies.fingerprint import fingerprint
+from nfvopt.studies.study_file import read_study
 from tests.support.in_process import study_in
 from tests.support.study_solvers import Configured, Spread, pair, starts
 
 SPREAD = "tests.support.study_solvers:Spread"
+STUDY_FILES = Path(__file__).parents[1] / "instances/studies"
 
 
 @pytest.fixture
@@ -186,3 +190,13 @@ def test_files_that_no_study_made_are_left_alone(study, tmp_path):
     with pytest.raises(InputError, match="cannot write"):
         study(pair(), [Spread()], out=tmp_path / "results.csv")
     assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("file", sorted(STUDY_FILES.glob("*.toml")), ids=lambda file: file.stem)
+def test_the_papers_study_files_name_solvers_that_handle_their_instances(file):
+    settings, cases = read_study(file, quick=True)
+    assert cases
+    assert not any(
+        entrant.solver.handles.lacks(cases[0].instance) for entrant in entrants(settings.solvers, file.parent)
+    )
+    assert f"({file.name})" in (STUDY_FILES / "README.md").read_text()

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nfvopt import Prices
+from nfvopt import Prices, load
+from nfvopt.instances.library import known_best
 from nfvopt.studies import to_latex, to_markdown
 from nfvopt.studies.statistics import holm
 from tests.support.in_process import study_in
@@ -31,6 +32,14 @@ def test_the_three_gaps_are_kept_apart(study):
     # One run's bound of 10 proves another run's solution optimal.
     proven = study(pair(), {"one": Spread(1), "four": Spread(4, bound=10)})
     assert gaps(proven) == {"one": [0, 0, 0], "four": [0.75, 0.75, 0.75]}
+
+
+def test_the_library_lends_its_best_known_solution(study):
+    best = known_best(load("abilene-20")).best
+    run = study(replace(load("abilene-20"), name="renamed"), "gaa").runs.iloc[0]
+    assert (run["best_served"], run["best_objective"]) == (best.served, best.objective)
+    assert run["served"] < best.served
+    assert np.isnan(run["gap_to_best"])
 
 
 def test_a_bound_on_cost_proves_nothing_while_more_might_be_served(study):

@@ -70,7 +70,7 @@ def entrants(solvers: Solvers, folder: Path) -> list[Entrant]:
         raise InputError("the study has no solver; name some, as in --solvers myopic,lns")
     for label, count in Counter(entrant.label for entrant in chosen).items():
         if count > 1:
-            raise InputError(f"{count} solvers are called {label!r}; give each its own label, as in wide=bwga[k=5]")
+            raise InputError(f"{count} solvers are called {label!r}; give each its own label, as in wide=bwga[paths=5]")
     return chosen
 
 

@@ -64,7 +64,8 @@ def charts(results: Results) -> Iterator[Chart]:
             for title, part in _parts(results, others)
             for column in ("acceptance", price_measure(results), "seconds_per_request")
         ]
-        yield Chart("sweep", "Along the sweep", "Means over the instances, with 95% intervals.", _grid(panels, 3))
+        caption = "Means over the instances, set slightly apart, with 95% intervals; wide ones run off the panel."
+        yield Chart("sweep", "Along the sweep", caption, _grid(panels, 3))
     if runs["served"].sum():
         parts = _parts(results, results.swept if (runs["goal"] == "latency").all() else [])
         panels = [(title, partial(plots.delay_cdf, part)) for title, part in parts]

@@ -45,8 +45,7 @@ def add_gaps(rows: Sequence[Row], known: Finding | None) -> None:
     """Completes the rows of one instance. `known` is what the library has on it."""
     goal = rows[0]["goal"]
     solved = [(row, _finding(row)) for row in rows if row["status"] in SOLVED]
-    findings = [finding for _, finding in solved] + [known] * (known is not None)
-    everything = [finding for finding in findings if finding]
+    everything = [finding for _, finding in solved] + ([known] if known else [])
     if not everything:
         return
     best = min(everything, key=lambda finding: rank(goal, finding.served, finding.objective))

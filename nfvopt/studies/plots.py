@@ -97,9 +97,8 @@ def along_sweep(results: Results, parameter: str, column: str = "acceptance", ax
     values = sorted(values) if numeric else values
     places = values if numeric else list(range(len(values)))
     table = results.means(column, by=parameter)[[column, f"{column}_ci"]] * shown.scale
-    shift = (
-        (np.diff(places).min() if len(places) > 1 else 1) * 0.25 / len(results.solvers)
-    )  # so that no bar hides another
+    step = np.diff(places).min() if len(places) > 1 else 1
+    shift = min(0.2 * step, 0.06 * np.ptp(places or [0])) / len(results.solvers)  # so that no interval hides another
     for position, solver in enumerate(results.solvers):
         mean, half_width = table.reindex([(value, solver) for value in values]).to_numpy(dtype=float).T
         across, style = np.add(places, shift * (position - (len(results.solvers) - 1) / 2)), line_style(position)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from nfvopt.instances.catalogue import catalogue
 from nfvopt.instances.csv_text import csv_text
 from nfvopt.model.errors import InputError, suggest
 from nfvopt.studies import statistics
-from nfvopt.studies.gaps import Row, add_gaps
+from nfvopt.studies.gaps import Finding, Row, add_gaps
 from nfvopt.studies.jobs import SOLVED, Outcome, Report
 from nfvopt.studies.plan import Planned
 
@@ -102,8 +103,10 @@ def collect(title: str, runs: Sequence[Planned], outcomes: Mapping[str, Outcome]
         by_instance[row["instance_hash"]].append(row)
         if row["status"] not in (*SOLVED, "unsupported"):
             row["acceptance"] = 0.0  # so that failing on the hard instances never looks good
-    for alike in by_instance.values():
-        add_gaps(alike, None)
+    known = {entry.content_hash: entry.best for entry in catalogue().values()}
+    for content, alike in by_instance.items():
+        best = known.get(content)
+        add_gaps(alike, Finding("the library", best.served, best.objective, best.bound) if best else None)
 
     frame = pd.DataFrame(rows)
     extra = [name for name in frame if name not in (*_LEADING, *_TRAILING)]

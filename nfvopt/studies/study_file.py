@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, with_config
 
-from nfvopt.instances.documents import read_bytes
+from nfvopt.instances.documents import decode, read_bytes
 from nfvopt.instances.generators import generate
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import NotAFlag, Positive
@@ -56,11 +56,9 @@ def read_study(path: Path, *, quick: bool) -> tuple[Settings, list[Case]]:
     """Paths in the file are taken from its own folder."""
     with located(path):
         try:
-            data = {"title": path.stem} | tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+            data = {"title": path.stem} | tomllib.loads(decode(read_bytes(path)))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{error}; fix the TOML there") from None
-        except UnicodeDecodeError as error:
-            raise InputError(f"byte {error.start} is not UTF-8 text; save the file as UTF-8") from None
         smaller = data.pop("quick", None)
         settings = validate(Settings, data)
         if isinstance(smaller, dict):

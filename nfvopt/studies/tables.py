@@ -36,6 +36,11 @@ _MEASURES = {
     "mean_buffer": Measure("Buffer per served request (Mb)"),
     "bandwidth_utilisation": Measure("Bandwidth used (%)", 100, 1),
     "objective": Measure("Objective", 1, 2),
+    "best_served": Measure("Best known: served"),
+    "best_objective": Measure("Best known: objective", 1, 2),
+    "best_bound_served": Measure("Bound: served"),
+    "best_bound_objective": Measure("Bound: objective", 1, 2),
+    "best_is_optimal": Measure("Proven optimal"),
     "acceptance_difference": Measure("Accepted, difference (points)", 100, 1),
     "objective_difference": Measure("Objective, difference (%)", 100, 2),
     "p": Measure("p"),
@@ -108,6 +113,8 @@ def _cell(row: dict[str, Any], name: str, whole: int) -> str:
     value = row[name]
     if pd.isna(value):
         return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if not isinstance(value, float):
         return printable(value)
     title, scale, decimals = measure(name)
