@@ -10,8 +10,8 @@ from nfvopt.formulations.itinerary import plan_itinerary
 from nfvopt.model.errors import UnsupportedError
 from nfvopt.model.instance import Instance
 
-_SAMPLE = 24
-_BYTES_PER_NONZERO = 700  # Pyomo's objects, the arrays, and the solver's copies of them
+_SAMPLE = 50
+_BYTES_PER_NONZERO = 1500  # Pyomo's objects, the arrays, and the solver's copies of them
 _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
 
 

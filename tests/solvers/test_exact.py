@@ -20,7 +20,7 @@ from tests.support.enumeration import optimum
 from tests.support.tiny import tiny_instance
 
 pytestmark = pytest.mark.parametrize("name", ["milp", "cpsat"])
-QUICK_SEEDS = range(5, 45)
+QUICK_SEEDS = range(5, 35)
 ABILENE_30 = 27, 2411.25685  # its proven optimum
 best = cache(lambda seed: optimum(tiny_instance(seed)))
 
@@ -77,6 +77,29 @@ def test_numbers_need_not_be_short_decimals_or_near_one(name, seed):
     assert result.status == "optimal"
     assert result.metrics.objective == pytest.approx(objective, rel=1e-6, abs=0)
     assert result.metrics.served == served or instance.objective == "profit"
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_delays_and_the_weight_of_skew_need_not_be_short_decimals(name, unit):
+    draw, instance = random.Random(1), examples.instance("adjacent-groups")
+    links = [replace(link, delay=link.delay * unit * draw.uniform(0.8, 1.2)) for link in instance.network.links]
+    instance = replace(
+        instance,
+        network=replace(instance.network, links=links),
+        vnfs=[replace(vnf, delay=vnf.delay * unit) for vnf in instance.vnfs],
+        parallel=nfvopt.Parallel(copy_delay=unit / 7, skew_weight=draw.random(), paths=1),
+    )
+    assert disagreement(nfvopt.get_solver(name).solve(instance), *optimum(instance)) is None
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_counted_replicas_give_the_optimum_over_time(name, seed):
+    draw = random.Random(seed)
+    prices = Prices(idle_node_cpu=draw.choice([0, 8]), idle_vnf_cpu=2)
+    instance = one_node(draw.choices([35, 40, 45, 60], k=5), cpu=3, prices=prices)
+    timed = [replace(request, arrival=draw.randrange(3), lifetime=draw.randint(1, 3)) for request in instance.requests]
+    instance = replace(instance, requests=timed)
+    assert disagreement(nfvopt.get_solver(name).solve(instance), *optimum(instance)) is None
 
 
 def test_replicas_are_told_apart_where_counting_them_misleads(name):

@@ -10,6 +10,7 @@ from nfvopt.solvers.exact.program import Program, Vector
 
 Whole = NDArray[np.int64]
 UNLIMITED = 2**62
+_COST_RANGE = 2.0**60
 _ROW_DIGITS = 12  # a row's rounding errors then stay far below the model's tolerance
 _NOISE = 1e-14  # relative: what is left of a decimal number after a few sums and products
 
@@ -49,13 +50,13 @@ def in_integers(program: Program) -> IntegerProgram:
     # The continuous variables are delays, with coefficients of 1. They and their rows share one unit.
     timed = np.logical_or.reduceat(continuous, starts)
     if timed.any():
-        digits[timed] = min(digits[timed].max(), finest[timed].min() + 2)
+        digits[timed] = min(digits[timed].max(), finest[timed].min())
     scales = np.where(program.integer, 1.0, 10.0 ** digits[timed].max(initial=0))
     scaled, sides = matrix.data * 10.0 ** digits[rows] / scales[matrix.indices], sides * 10.0**digits
     exact = np.logical_and.reduceat(_is_whole(scaled), starts) & _is_whole(sides)
     slack = np.where(exact, 0, np.floor(largest * 10.0**digits * TOLERANCE / 4))
     upper = np.where(program.integer, program.upper, np.ceil(program.upper * scales * (1 + TOLERANCE)))
-    costs, cost_scale = _whole_costs(program.costs / scales, upper)
+    costs, cost_scale = _whole_costs(program.costs, upper, scales)
     return IntegerProgram(
         coefficients=_whole(scaled),
         row_lower=_whole(np.where(np.isfinite(program.row_lower), sides - slack, -UNLIMITED)),
@@ -68,13 +69,22 @@ def in_integers(program: Program) -> IntegerProgram:
     )
 
 
-def _whole_costs(costs: Vector, upper: Vector) -> tuple[Whole, float]:
+def _whole_costs(costs: Vector, upper: Vector, scales: Vector) -> tuple[Whole, float]:
     """Rounded down where they are not whole, so that a bound on them holds for the true costs."""
-    reach = float(np.abs(costs) @ np.maximum(upper, 1))
-    finest = int(np.floor(np.log10(2**53 / reach))) if reach else 0
-    digits = next((tried for tried in range(finest) if _is_whole(costs * 10.0**tried).all()), finest)
-    scaled = costs * 10.0**digits
-    return _whole(np.where(_is_whole(scaled), scaled, np.floor(scaled))), 10.0**digits
+    costs = costs / scales
+    most = _COST_RANGE / (float(np.abs(costs) @ np.maximum(upper, 1)) or 1.0)
+    powers = (10.0**digits for digits in range(int(np.log10(most)) + 1))
+    scale = next((power for power in powers if _is_whole(costs * power).all()), most)
+    if scale == most and (finest := scales.max()) > 1 and most >= finest:
+        # A delay's unit is so fine that its cost has few digits left: take the scale that rounds least off it.
+        multiples = finest * np.maximum(most // finest - np.arange(10_000), 1)
+        scaled = np.outer(multiples, np.unique(costs[scales > 1]))
+        scale = float(multiples[np.argmin(np.abs(scaled - _rounded_down(scaled)).sum(axis=1) / multiples)])
+    return _whole(_rounded_down(costs * scale)), scale
+
+
+def _rounded_down(values: Vector) -> Vector:
+    return np.where(_is_whole(values), np.rint(values), np.floor(values))
 
 
 def _is_whole(values: Vector) -> NDArray[np.bool_]:
