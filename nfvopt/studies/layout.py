@@ -11,7 +11,6 @@ from nfvopt.model.instance import Network
 Positions = dict[str, tuple[float, float]]
 
 _PIVOTS = 40
-_STRETCH = 1.4  # pictures are wider than high
 _MOST_TO_REFINE = 1000
 
 
@@ -65,4 +64,6 @@ def _by_hops(graph: nx.Graph) -> Positions:
             pulls = weights * hops / np.maximum(apart, 1e-9)
             pulled = (weights - pulls) @ points + pulls.sum(axis=1, keepdims=True) * points
             points = pulled / weights.sum(axis=1, keepdims=True)
-    return {node: (_STRETCH * x, y) for node, (x, y) in zip(graph, points, strict=True)}
+    width, height = np.ptp(points, axis=0)
+    stretch = np.clip(1.5 * height / width, 1, 1.5)  # pictures are wider than high
+    return {node: (stretch * x, y) for node, (x, y) in zip(graph, points, strict=True)}

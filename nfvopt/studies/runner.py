@@ -13,6 +13,7 @@ from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
 from nfvopt.model.output import PathLike
 from nfvopt.model.validation import validate
+from nfvopt.solvers.annealer import available_cores
 from nfvopt.studies.cases import Case, case_of, distinct
 from nfvopt.studies.cluster import run_on_cluster
 from nfvopt.studies.entrants import Solvers, entrants
@@ -62,7 +63,7 @@ def run_study(
             if not case.source:  # so that its solutions can be checked, and other programs can solve it
                 save(case.instance, store.subfolder("generated") / f"{case.stem}.json")
         runs = list(plan(cases, chosen, study, remote=cluster is not None))
-        outcomes = _complete(runs, store, cores or _available_cores(), cluster, progress or (lambda *_: None))
+        outcomes = _complete(runs, store, cores or available_cores(), cluster, progress or (lambda *_: None))
 
         from nfvopt.studies.results import collect  # pandas and matplotlib load only now, and only if needed
 
@@ -115,7 +116,3 @@ def _by_width(runs: Sequence[Planned]) -> Iterator[tuple[int, list[Planned]]]:
     """Runs that take the same number of cores go together, so that none has to share one."""
     for width in sorted({run.entrant.cores for run in runs}):
         yield width, [run for run in runs if run.entrant.cores == width]
-
-
-def _available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
