@@ -123,3 +123,7 @@ def test_worker_processes_solve_for_the_record(cli, tmp_path, monkeypatch):
     catalogue.catalogue_file().write_text(catalogue.catalogue_text(replace(ENTRIES[n], best=None) for n in names))
     assert cli("library", "--solver", "myopic", "--time-limit", 5, "--jobs", 2).status == 0
     assert all(entry.best.served and records.verify(entry) is None for entry in catalogue.catalogue().values())
+
+
+def test_at_least_half_is_proven_optimal():
+    assert 2 * sum(entry.status == "optimal" for entry in ENTRIES.values()) >= len(ENTRIES)
