@@ -16,7 +16,7 @@ from nfvopt.engine.problem import Problem, Tariff
 from nfvopt.engine.state import State
 
 # A term changes the search for one request: a charge for using a node or starting a replica, or a ban.
-NODE_CHARGE, START_CHARGE, HOST_BAN, ARC_BAN = 0, 1, 2, 3
+NODE_CHARGE, START_CHARGE, HOST_BAN, ARC_BAN = range(4)
 TERM = record(
     request="i4", kind="i4", index="i4", place="i4", amount="f8", saved="f8"
 )  # index: a VNF, a position or a hop

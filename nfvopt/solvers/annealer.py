@@ -17,7 +17,11 @@ from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.run import Run
 
 _FIRST_ROUND = 300  # iterations
-P = {"hot": 0.12, "cold": 0.008, "trip": 0.4, "shot": 0.04, "scold": 0.01, "guide": 0.6, "worth": 3.0, "growth": 1.6}
+_GROWTH = 1.6
+_WARM_UP = 60  # iterations for each request
+_GUIDANCE = 0.6  # at 1 a marginal request would be worth nothing, and at 0 all would be worth the same
+# Where a request is worth much, more get served; where it is worth little, as many get served on fewer nodes.
+_WORTH_SHARES = (1.0, 1.0, 0.12, 0.3, 0.06)
 
 
 def available_cores() -> int:
@@ -37,7 +41,7 @@ class Annealer:
 
     def warm_up(self, run: Run) -> None:
         """Short rounds for a good first solution, in a small part of the time."""
-        part, goal = run.part(run.remaining / 6), len(self._walkers) * P.get("warm", 60) * len(self._servable)
+        part, goal = run.part(run.remaining / 6), len(self._walkers) * _WARM_UP * len(self._servable)
         while self.iterations < goal and not part.over:
             self.round(part)
 
@@ -66,51 +70,55 @@ class Annealer:
                 ended.set()
         self._seconds_per_iteration = (time.perf_counter() - began) / cycle.iterations
         self._rounds += 1
-        self._length = int(self._length * P["growth"] ** (0.5 if batch.best.served < batch.most_served else 1))
+        self._length = int(self._length * _GROWTH ** (0.5 if batch.best.served < len(self._servable) else 1))
         for cooling in coolings:
             batch.keep(cooling.result())
 
     def _cycle(self, run: Run, iterations: int) -> Cycle:
-        batch, problem, best = self._batch, self._batch.state.problem, self._batch.best
-        activation = batch.pricer.base.activation
-        revenue = problem.requests["revenue"][best.ledger.bookings["served"]].sum() if problem.profit else 0.0
-        variable = best.value + revenue - activation[best.ledger.replica_count > 0].sum()
-        margin = np.abs(batch.survey.margins[self._servable]).mean()
-        unit = max(variable / max(best.served, 1), margin, 1e-3 * activation.max()) or 1.0
+        """While requests are rejected, every other round looks for room, with scarce resources priced."""
+        batch, problem, unit = self._batch, self._batch.state.problem, self._unit()
+        activation = batch.pricer.base.activation.max()
         # A short cooling of a large batch cannot repair what heat would break.
         heat = min(iterations / (30 * len(self._servable)), 1.0)
         cycle = Cycle(
             iterations,
-            hot=P["hot"] * unit * heat,
-            cold=P["cold"] * unit * heat,
+            hot=0.12 * unit * heat,
+            cold=0.008 * unit * heat,
             unit=unit,
-            reward=0.0 if problem.profit else 100 * (unit + activation.max()),
-            trip_share=P["trip"] if activation.any() else 0.0,
-            cover=P.get("cover", 60.0),
-            trip_heat=P.get("th", 2.0),
-            leeway=P.get("lee", 0.3),
-            patience=P.get("pat", 3.0),
+            reward=0.0 if problem.profit else 100 * (unit + activation),
+            trip_reward=0.0 if problem.profit else 1.5 * unit,
+            trip_share=0.4 * heat if activation else 0.0,
         )
-        if best.served == len(self._servable) or self._rounds == 0:
+        if batch.best.served == len(self._servable) or self._rounds == 0:
             return cycle
         if self._worth is None:
-            mean_revenue = problem.requests["revenue"].mean()
-            self._worth = mean_revenue if problem.profit else P["worth"] * (5 * unit + activation.max())
+            self._worth = problem.requests["revenue"].mean() if problem.profit else 3 * (5 * unit + activation)
             pricing = run.part(run.remaining / 4)
             scarcity = find_scarcity(batch.pricer, self._servable, self._worth, lambda: pricing.over)
             for walker in self._walkers:
                 walker.walk = walker.walk._replace(scarcity=scarcity)
-        if self._rounds % (4 if best.served == batch.most_served else 2) != 1:
-            return replace(cycle, steering=P.get("steer", 0.03) * (self._rounds % 4 == 0))
+        if self._rounds % 2 == 0:
+            return replace(cycle, steering=0.03 * (self._rounds % 4 == 0))
         if problem.profit:
-            return replace(cycle, guidance=P["guide"] / 2, steering=P["guide"])
-        hot, cold = (P[name] * self._worth * heat for name in ("shot", "scold"))
+            return replace(cycle, guidance=_GUIDANCE / 2, steering=_GUIDANCE)
+        share = _WORTH_SHARES[self._rounds // 2 % len(_WORTH_SHARES)]
+        worth, guidance = share * self._worth, share * _GUIDANCE
         return replace(
             cycle,
-            hot=hot,
-            cold=cold,
-            reward=self._worth,
-            guidance=P["guide"],
-            steering=P["guide"],
-            trip_share=cycle.trip_share / 4,
+            hot=0.03 * worth * heat,
+            cold=0.006 * worth * heat,
+            reward=worth,
+            trip_reward=worth,
+            trip_share=cycle.trip_share * (1 - 0.75 * share),
+            guidance=guidance,
+            steering=guidance,
         )
+
+    def _unit(self) -> float:
+        """What a typical request adds to the objective, activation aside: the scale of every temperature."""
+        batch, problem, best = self._batch, self._batch.state.problem, self._batch.best
+        activation = batch.pricer.base.activation
+        revenue = problem.requests["revenue"][best.ledger.bookings["served"]].sum() if problem.profit else 0.0
+        variable = best.value - batch.standing_value + revenue - activation[best.ledger.replica_count > 0].sum()
+        margin = np.abs(batch.survey.margins[self._servable]).mean()
+        return float(max(variable / max(best.served, 1), margin, 1e-3 * activation.max())) or 1.0

@@ -50,6 +50,7 @@ def recreate(
     search: ChainSearch,
     groups: GroupSearch | None,
     count: int,
+    reward: float,
     threshold: float,
 ) -> bool:
     """Takes the pending requests out and inserts them. Returns whether the energy ends at or below `threshold`."""
@@ -59,13 +60,13 @@ def recreate(
     invests = below(walk.dice, count + 1) if uniform(walk.dice) < 0.7 else 0
     for request in pending:
         walk.is_pending[request] = False
-        hope += _most_gain(problem, walk, request)
+        hope += _most_gain(problem, walk, request, reward)
         if ledger.bookings[request].served:
             take(problem, ledger, walk, request)
     for position, request in enumerate(pending):
-        if energy(walk, NOW) - hope > threshold:
+        if energy(walk, reward) - hope > threshold:
             return False
-        hope -= _most_gain(problem, walk, request)
+        hope -= _most_gain(problem, walk, request, reward)
         settings.work += 1
         length = find_plan(problem, ledger, walk.tariff, search, groups, request, np.inf, QUICK)
         if length == NONE:
@@ -78,13 +79,13 @@ def recreate(
         # A loss may be worth it, if the requests that follow share what this one starts.
         if problem.profit and walk.scores[NOW].value > before and position >= invests:
             take(problem, ledger, walk, request)
-    return energy(walk, NOW) <= threshold
+    return energy(walk, reward) <= threshold
 
 
 @inlined
-def _most_gain(problem: Problem, walk: Walk, request: int) -> float:
+def _most_gain(problem: Problem, walk: Walk, request: int, reward: float) -> float:
     revenue = problem.requests[request].revenue if problem.profit else 0.0
-    return float(max(walk.settings[0].reward + revenue - walk.floors[request], 0.0))
+    return float(max(reward + revenue - walk.floors[request], 0.0))
 
 
 @routine

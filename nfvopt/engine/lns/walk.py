@@ -17,15 +17,12 @@ NOW = 3
 SCORE = record(value="f8", burden="f8", served="i4", changes="i4")  # `value` is the objective, to be made small
 SETTINGS = record(
     reward="f8",  # for each request served
+    trip_reward="f8",  # ... on a trip, which may lose some for a while
     guidance="f8",  # the share of scarcity prices that counts in the energy
     steering="f8",  # ... and in the tariff
     temperature="f8",
     unit="f8",  # a typical request's value, activation aside
     trip_share="f8",  # of the work, spent on changing the active nodes
-    trip_heat="f8",
-    cover="f8",
-    leeway="f8",
-    patience="f8",
     trip_work="i8",
     trip_goal="f8",  # the energy at which the present trip is a success
     trip_energy="f8",  # ... and that at which its latest stretch of polishing began
@@ -45,7 +42,8 @@ class Sketch(NamedTuple):
 
     rows: Records
     costs: Floats  # [row, node]
-    gains: Floats  # [node]
+    prices: Floats  # [node]: of opening it
+    gains: Floats
     is_open: Flags
 
 
@@ -83,7 +81,9 @@ def new_walk(problem: Problem, base: Tariff, servable: Ints, floors: Floats, dic
         pending=np.empty(requests, np.int32),
         is_pending=np.zeros(requests, bool),
         keys=np.empty(requests),
-        sketch=Sketch(np.zeros(rows, SKETCH_ROW), np.empty((rows, nodes)), np.empty(nodes), np.empty(nodes, bool)),
+        sketch=Sketch(
+            np.zeros(rows, SKETCH_ROW), np.empty((rows, nodes)), np.empty(nodes), np.empty(nodes), np.empty(nodes, bool)
+        ),
         scores=np.zeros(NOW + 1, SCORE),
         saved_bookings=np.zeros((NOW, requests), BOOKING),
         saved_moves=np.zeros((NOW, 0), MOVE),
@@ -108,10 +108,10 @@ def begin(problem: Problem, ledger: Ledger, walk: Walk, value: float) -> None:
 
 
 @inlined
-def energy(walk: Walk, checkpoint: int) -> float:
+def energy(walk: Walk, reward: float) -> float:
     """What annealing makes small. The burden shows progress towards room for one more request."""
-    score, settings = walk.scores[checkpoint], walk.settings[0]
-    return float(score.value + settings.guidance * score.burden - settings.reward * score.served)
+    score, settings = walk.scores[NOW], walk.settings[0]
+    return float(score.value + settings.guidance * score.burden - reward * score.served)
 
 
 @inlined

@@ -40,12 +40,9 @@ class Cycle:
     unit: float
     reward: float
     trip_share: float
+    trip_reward: float
     guidance: float = 0.0
     steering: float = 0.0
-    trip_heat: float = 2.0
-    cover: float = 60
-    leeway: float = 0.3
-    patience: float = 3.0
 
 
 class Walker:
@@ -60,17 +57,7 @@ class Walker:
     def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
         """The best solution met on the way from `start`."""
         problem, settings = self._problem, self.walk.settings[0]
-        for name in (
-            "unit",
-            "reward",
-            "trip_share",
-            "guidance",
-            "steering",
-            "trip_heat",
-            "leeway",
-            "cover",
-            "patience",
-        ):
+        for name in ("unit", "reward", "trip_reward", "trip_share", "guidance", "steering"):
             settings[name] = getattr(cycle, name)
         settings.temperature, settings.work, settings.trip_work, settings.polish_left = cycle.hot, 0, 0, 0
         self.walk.favour[:] = favour

@@ -21,24 +21,25 @@ from nfvopt.solvers.columns.branching import (
     variables_that_matter,
 )
 from nfvopt.solvers.columns.layout import Layout
+from nfvopt.solvers.columns.lp import NoOptimum
 from nfvopt.solvers.columns.master import Master, Relaxation
 from nfvopt.solvers.columns.rounding import round_off
 from nfvopt.solvers.run import Run
 
-Q = {"early": 0.2}
+_SETTLED = 0.5  # pricing may stop once the LP is this much nearer to the floor than to the cutoff
+_PLUNGE = 0.3  # a child goes next while its floor is in this part of the gap: its LP is near, and may give a solution
 
 
 class Tree:
     """Minimises the layout's objective. It looks only for solutions below `cutoff`, which its owner keeps current."""
 
     def __init__(self, layout: Layout, pricer: Pricer, unit: float, offer: Callable[[dict[int, Plan]], object]) -> None:
-        penalty = 2 * unit + 2 * np.abs(layout.costs).max()
-        self.master, self._pricer, self._offer, self._unit = Master(layout, unit, penalty), pricer, offer, unit
+        self.master, self._pricer, self._offer, self._unit = Master(layout, unit), pricer, offer, unit
         self.cutoff = inf
         self.advice: Floats | None = None  # how active each node is, in the latest relaxation that was split
         self.branches = self.rounds = 0
         self._order = count(0, -1)
-        self._excluded: dict[Ban, tuple[int, list[int]]] = {}
+        self._excluded: dict[Ban, Flags] = {}
         self.restart(-inf)
 
     def restart(self, floor: float) -> None:
@@ -70,13 +71,12 @@ class Tree:
             master.restrict(branch.lower, branch.upper, self._banned(branch))
             self._entered = True
         relaxation = master.solve(min(run.remaining, 0.25))
-        if isinstance(relaxation, bool):
-            if relaxation or not master.timed_out:
-                self._leave(inf if relaxation else branch.floor)
-            return
-        if master.add_violated_ties(relaxation, variables_that_matter(master.layout, relaxation)):
+        if isinstance(relaxation, NoOptimum):
+            if relaxation is not NoOptimum.UNFINISHED:
+                self._leave(inf if relaxation is NoOptimum.INFEASIBLE else branch.floor)
             return
         added = self._price(branch, relaxation, run)
+        settled = relaxation.value - branch.floor < _SETTLED * (self.cutoff - relaxation.value)
         if branch.floor >= self.cutoff:
             self._leave(inf)
         elif run.over:
@@ -84,8 +84,19 @@ class Tree:
         elif relaxation.shortfall > WHOLE:
             if not added and not master.raise_penalty():
                 self._leave(branch.floor)
-        elif not added or relaxation.value - branch.floor < Q["early"] * (self.cutoff - relaxation.value):
+        elif (settled or not added) and not self._tighten(relaxation):
             self._split(branch, relaxation, converged=not added)
+
+    def _tighten(self, relaxation: Relaxation) -> bool:
+        """Adds only the rows that bear on the next split: all at once would make the LP many times slower."""
+        master, layout, values = self.master, self.master.layout, relaxation.variables
+        matters = variables_that_matter(layout, relaxation)
+        fractional = matters & (np.abs(values - np.rint(values)) > WHOLE)
+        if fractional[layout.nodes_active].any():
+            return False
+        if fractional[layout.active].any():
+            matters[layout.replicas] = False
+        return master.add_ties(relaxation, matters) > 0
 
     def _price(self, branch: Branch, relaxation: Relaxation, run: Run) -> int:
         """Raises the branch's floor to the Lagrangian bound of the duals, and returns how many columns it added."""
@@ -93,8 +104,7 @@ class Tree:
         problem, requests = layout.problem, layout.servable
         tariff = layout.tariff(duals, branch.upper)
         bans = [(*ban[:3], place, 0.0, 0.0) for ban in branch.bans for place in ban.places]
-        terms = layout.charges(master.tie_keys, duals[layout.rows.first_key :])
-        terms = np.append(terms, np.array(bans, TERM)) if bans else terms
+        terms = np.concatenate([master.charges(duals), np.array(bans, TERM)], dtype=TERM)
         worth = duals[layout.rows.request[requests]]
         worth = worth + problem.requests["revenue"][requests] if problem.profit and not layout.counting else worth
         asked = branch.lower[layout.rejected] == 0
@@ -104,7 +114,7 @@ class Tree:
         quotes = self._pricer.quote(tariff, requests[asked], cutoffs, PRICING_WORK, lambda: run.over, terms)
         self.rounds += 1
 
-        rows, variables, values = master.entries
+        variables, rows, values = master.entries
         reduced = layout.costs - np.bincount(variables, values * duals[rows], len(layout.costs))
         floor = duals @ master.row_upper + np.minimum(reduced * branch.lower, reduced * branch.upper).sum()
         floor += (quotes.rows["floor"] - worth[asked]).sum()
@@ -123,17 +133,22 @@ class Tree:
             self._entered = False
             return
         self.advice = np.clip(values[layout.active], 0, 1)
-        children = split_variable(layout, branch, relaxation) or split_plans(self.master, branch, relaxation)
+        children = split_variable(layout, branch, relaxation)
         if not children:
-            if plans := round_off(self.master, relaxation):
+            children = split_plans(self.master, branch, relaxation)
+            if (not children or self.branches % 8 == 0) and (plans := round_off(self.master, relaxation)):
                 self._offer(plans)
+        if not children:
             if converged:
                 self._leave(branch.floor)
             return
         self.branches += 1
+        self._current, self._entered = None, False
+        least = self._open[0][0] if self._open else branch.floor
+        if branch.floor <= least + _PLUNGE * (self.cutoff - least):
+            self._current = children.pop()
         for child in children:
             heappush(self._open, (child.floor, next(self._order), child))
-        self._current = None
 
     def _leave(self, floor: float) -> None:
         self._current, self._undecided = None, min(self._undecided, floor)
@@ -142,9 +157,10 @@ class Tree:
         master = self.master
         banned = np.zeros(len(master.plans), bool)
         for ban in branch.bans:
-            checked, columns = self._excluded.get(ban, (0, []))
-            own = checked + np.flatnonzero(master.owners[checked:] == ban.request)
-            columns += [column for column in own.tolist() if ban.excludes(master.plans[column])]
-            self._excluded[ban] = len(banned), columns
-            banned[columns] = True
+            excluded = self._excluded.get(ban, banned[:0])
+            if len(excluded) < len(banned):
+                own = len(excluded) + np.flatnonzero(master.owners[len(excluded) :] == ban.request)
+                excluded = self._excluded[ban] = np.append(excluded, np.zeros(len(banned) - len(excluded), bool))
+                excluded[own] = [ban.excludes(master.plans[column]) for column in own]
+            banned |= excluded
         return banned
