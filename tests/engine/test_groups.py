@@ -87,16 +87,17 @@ def test_minimises_any_tariff_with_a_valid_floor(seed):
     plans = [state.plans_of(Solution((placement,)))[0] for placement in placements(instance, instance.requests[0])]
     search = new_group_search(state.problem, state.delays)
     outcome, true = search.outcome[0], state.problem
-    for _ in range(3):  # one scratch serves changing prices
+    for weight in (1, 0, 1):  # one scratch serves changing prices
+        outcome["latency_weight"] = weight
         scales = Tariff(channel=0.05, activation=3, deploy=2, upkeep=2, usage=0.1)
         choices = [0, 0, 0, 0.3, 0.5, 1, 1, 2, 2, 5, inf]
         tariff = Tariff._make(s * draw.choice(choices, p.shape) for s, p in zip(scales, true.tariff, strict=True))
         state.problem = true._replace(tariff=tariff)
 
-        def value(plan):
+        def value(plan, weight=weight):
             price = state.reserve(0, plan)
             state.release(0)
-            return price + true.latency * plan_latency(true, 0, plan)
+            return price + weight * true.latency * plan_latency(true, 0, plan)
 
         best = min(map(value, plans), default=inf)
         for work_limit in (0, 10**6):

@@ -28,6 +28,7 @@ OUTCOME = record(
     proven="?",  # the plan is the best, or none passes the cutoff
     length="i8",
     work="i8",
+    latency_weight="f8",  # the caller's to set: at 0, plans under `latency` are valued by the tariff alone
     # The request, and how its plans are valued.
     call="i8",
     first_function="i8",
@@ -200,7 +201,8 @@ def new_group_search(problem: Problem, delays: Distances) -> GroupSearch:
     """Scratch for any request, tariff and work limit. Memory is touched only as it is needed."""
     nodes, rows, ways = len(problem.cpu), MAX_CHAIN + 1, problem.paths if problem.latency else 1
     hops, slots, tails = 2 * rows, 2**12 if nodes <= 64 else 2**15, 2**17
-    weights = problem.arcs["delay"]
+    weights, outcome = problem.arcs["delay"], np.zeros(1, OUTCOME)
+    outcome["latency_weight"] = 1.0
     return GroupSearch(
         delays=delays,
         paths=new_paths(problem, ways),
@@ -241,7 +243,7 @@ def new_group_search(problem: Problem, delays: Distances) -> GroupSearch:
         steps=np.empty(2**14 + 64 * nodes, STEP),
         visits=Visits(np.empty(2**11, np.int32), np.empty(2**13, VISIT), np.empty(2**15 + hops * nodes, USE)),
         plan=np.empty(hops * nodes, MOVE),
-        outcome=np.zeros(1, OUTCOME),
+        outcome=outcome,
     )
 
 

@@ -74,8 +74,9 @@ def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSear
     task, stages, estimates, ways = search.outcome[0], search.stages, search.estimates, search.ways
     task.call, task.length, task.cost, task.work = task.call + 1, NONE, np.inf, 0
     task.first_function, task.lifetime, task.max_delay = wanted.first_function, wanted.lifetime, wanted.max_delay
-    task.per_ms, task.per_skew = 1.0 * problem.latency, problem.skew_weight * problem.latency
-    task.branch_delay, task.timing = problem.branch_delay, 1.0 * (problem.latency or wanted.max_delay < np.inf)
+    task.per_ms = task.latency_weight * problem.latency
+    task.per_skew = task.per_ms * problem.skew_weight
+    task.branch_delay, task.timing = problem.branch_delay, 1.0 * (task.per_ms > 0 or wanted.max_delay < np.inf)
     list_stages(problem.functions, wanted, stages, task)
     task.repeats = False
     for function in problem.functions[wanted.first_function : wanted.first_function + wanted.functions]:
