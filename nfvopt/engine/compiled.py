@@ -71,11 +71,11 @@ def _compile(function: Function, **options: object) -> Function:
         numba.config.CACHE_DIR = usual
     if hasattr(compiled, "get_call_template"):  # not under NUMBA_DISABLE_JIT
         specialise = compiled.get_call_template
-        compiled.get_call_template = lambda kinds, keywords: specialise(tuple(map(_widened, kinds)), keywords)
+        compiled.get_call_template = lambda kinds, keywords: specialise(tuple(map(widened, kinds)), keywords)
     return cast(Function, compiled)
 
 
-def _widened(kind: Any) -> Any:
+def widened(kind: Any) -> Any:
     """Numba would compile a callee again for each constant and each width of integer that it is called with."""
     return numba.int64 if isinstance(kind, numba.types.Integer) and kind.signed else numba.types.unliteral(kind)
 

@@ -138,8 +138,8 @@ def _search(
         lead.delay, lead.links, lead.arc = np.inf, 0, NONE
     leads[target].delay = 0.0
     size = push(heap, 0, 0.0, 0.0, target)
-    while size and heap[0].item != spur:
-        node = heap[0].item
+    while size and heap[0].subject != spur:
+        node = heap[0].subject
         size = drop_first(heap, size)
         if leads[node].links < 0:
             continue

@@ -54,7 +54,7 @@ def spread(first_arc: Ints, arcs: Records, weights: Floats, scale: float, values
         if values[node] < np.inf:
             size = push(heap, size, values[node], 0.0, node)
     while size:
-        value, node = heap[0].key, heap[0].item
+        value, node = heap[0].key, heap[0].subject
         size = drop_first(heap, size)
         if value == values[node]:
             for arc in arcs[first_arc[node] : first_arc[node + 1]]:
@@ -76,7 +76,9 @@ def spread_from(
     while True:
         best, least = NONE, np.inf
         for host in hosts:
-            if prices[host] < least and prices[host] < values[host]:
+            if (
+                prices[host] < least and prices[host] + 1e-14 * abs(prices[host]) < values[host]
+            ):  # ties round either way
                 best, least = host, prices[host]
         if best == NONE:
             return

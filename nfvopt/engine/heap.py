@@ -2,11 +2,11 @@
 
 from nfvopt.engine.compiled import Records, inlined, record
 
-ENTRY = record(key="f8", tie="f4", item="i4")
+ENTRY = record(key="f8", tie="f4", subject="i4")
 
 
 @inlined
-def push(heap: Records, size: int, key: float, tie: float, item: int) -> int:
+def push(heap: Records, size: int, key: float, tie: float, subject: int) -> int:
     """Returns the new size."""
     position = size
     while position:
@@ -16,7 +16,7 @@ def push(heap: Records, size: int, key: float, tie: float, item: int) -> int:
         heap[position] = parent
         position = (position - 1) >> 1
     entry = heap[position]
-    entry.key, entry.tie, entry.item = key, tie, item
+    entry.key, entry.tie, entry.subject = key, tie, subject
     return size + 1
 
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nfvopt.engine.chain.labels import set_fares
+from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.compiled import Floats, Ints
 from nfvopt.engine.plan import RUN
 from nfvopt.engine.pricing import Pricer
 from nfvopt.engine.problem import SLACK, Problem, Tariff
-
-_WORK = 20_000
 
 
 class Survey(NamedTuple):
@@ -28,11 +27,16 @@ class Survey(NamedTuple):
         return float(floors[:served].sum() + np.minimum(floors[served:], 0.0).sum())
 
 
+def first_pass_work(problem: Problem) -> int:
+    """The work limit of a pass over all requests that needs no proofs."""
+    return 20_000 if len(problem.requests) <= 2_000 else QUICK
+
+
 def survey(pricer: Pricer, batch: bool, over: Callable[[], bool]) -> Survey:
     problem, requests = pricer.problem, np.arange(len(pricer.problem.requests), dtype=np.int32)
     tariff = _shared_out(pricer, batch)
     set_fares(problem, pricer.search, tariff.channel)
-    rows, moves = pricer.quote(tariff, requests, np.inf, _WORK, over)
+    rows, moves = pricer.quote(tariff, requests, np.inf, first_pass_work(problem), over)
     runs = moves["kind"] == RUN
     pools = problem.functions["vnf"][moves["function"][runs]], moves["place"][runs]
     owners = np.repeat(requests, np.maximum(rows["length"], 0))[runs]

@@ -1,6 +1,5 @@
 """Rounds of annealing on several threads, which start each round from the batch's best solution."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -22,10 +21,6 @@ _WARM_UP = 60  # iterations for each request
 _GUIDANCE = 0.6  # at 1 a marginal request would be worth nothing, and at 0 all would be worth the same
 # Where a request is worth much, more get served; where it is worth little, as many get served on fewer nodes.
 _WORTH_SHARES = (1.0, 1.0, 0.12, 0.3, 0.06)
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Annealer:

@@ -3,21 +3,19 @@
 import time
 from collections import deque
 from dataclasses import dataclass
-from math import inf
 
 from pydantic import PositiveInt
 
 from nfvopt.model.instance import Instance
-from nfvopt.solvers.annealer import Annealer, available_cores
+from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Solver
-from nfvopt.solvers.batch import Batch
+from nfvopt.solvers.batch import Batch, leaving_time_to_report
 from nfvopt.solvers.colgen import Colgen
 from nfvopt.solvers.columns.prover import Prover
 from nfvopt.solvers.finish import can_finish, finish
-from nfvopt.solvers.run import Run
+from nfvopt.solvers.run import Run, available_cores
 from nfvopt.solvers.timed import prepare_timed, search_timed
 
-_DEFAULT_SECONDS = 10.0
 _PATIENCE = 4.0  # seconds without progress that end a run with no time limit of its own
 
 
@@ -26,6 +24,7 @@ class Auto(Solver):
     """The default: heuristics, a proven bound and an exact finish, as they apply."""
 
     name = "auto"
+    default_time_limit = 10.0
 
     workers: PositiveInt | None = None
 
@@ -36,18 +35,17 @@ class Auto(Solver):
             Colgen().prepare(instance)
 
     def search(self, instance: Instance, run: Run) -> Answer:
-        patience = _PATIENCE if run.deadline == inf else inf
-        run = run.part(_DEFAULT_SECONDS) if run.deadline == inf else run
+        run = leaving_time_to_report(instance, run)
         if instance.timed:
             return search_timed(instance, run)
-        return _Portfolio(instance, run, self.workers or available_cores(), patience).solve()
+        return _Portfolio(instance, run, self.workers or available_cores()).solve()
 
 
 class _Portfolio:
     """Annealing and branch and price, side by side on one best solution."""
 
-    def __init__(self, instance: Instance, run: Run, workers: int, patience: float) -> None:
-        self._instance, self._run, self._workers, self._patience = instance, run, workers, patience
+    def __init__(self, instance: Instance, run: Run, workers: int) -> None:
+        self._instance, self._run, self._workers = instance, run, workers
         self._batch = Batch(instance, run)
         self._annealer, self._prover = Annealer(self._batch, run.seed, workers), Prover(self._batch)
         self._history: deque[tuple[float, tuple[int, int], float, float]] = deque()
@@ -56,7 +54,9 @@ class _Portfolio:
         run, prover = self._run, self._prover
         if not prover.settled:
             self._annealer.warm_up(run)
-        while self._goes_on() and not prover.exhausted:
+        # Column generation gains nothing on the simple bound before it has had a dozen or so rounds.
+        can_prove = run.remaining > 12 * self._batch.seconds_per_pass
+        while can_prove and self._goes_on() and not prover.exhausted:
             if self._workers > 1:
                 self._annealer.round(run, meanwhile=self._prove)
             else:
@@ -80,14 +80,14 @@ class _Portfolio:
         return not (self._run.over or self._prover.settled or self._has_stalled())
 
     def _has_stalled(self) -> bool:
-        """No more served, hardly cheaper and hardly tighter than `patience` seconds ago."""
-        if self._patience == inf:
+        """No more served, hardly cheaper and hardly tighter than a while ago."""
+        if self._run.limit_given:
             return False
         batch, history, now = self._batch, self._history, self._run.elapsed
         counts, gap = (batch.best.served, batch.most_served), abs(batch.objective - self._prover.bound.objective)
         history.append((now, counts, batch.objective, gap))
-        while len(history) > 1 and history[1][0] <= now - self._patience:
+        while len(history) > 1 and history[1][0] <= now - _PATIENCE:
             history.popleft()
         then, old_counts, old_objective, old_gap = history[0]
         gained = abs(batch.objective - old_objective) > 1e-5 * abs(old_objective) or gap < 0.95 * old_gap
-        return then <= now - self._patience and counts == old_counts and not gained
+        return then <= now - _PATIENCE and counts == old_counts and not gained

@@ -88,7 +88,7 @@ class Solver(ABC):
 
         self.prepare(instance)
         reasons.prepare_reasons(instance)
-        run = Run(int(seed), warm_start, progress)
+        run = Run(int(seed), warm_start, progress, limit_given=time_limit is not None)
         run.deadline = run.started + (self.default_time_limit if time_limit is None else time_limit)
         with catching_ctrl_c(run.interrupt):
             answer = self.search(instance, run)

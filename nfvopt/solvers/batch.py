@@ -9,14 +9,20 @@ from nfvopt.engine.lns.walker import Incumbent
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.pricing import Pricer
 from nfvopt.engine.state import State
-from nfvopt.engine.survey import survey
+from nfvopt.engine.survey import first_pass_work, survey
 from nfvopt.model.instance import Instance
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.myopic import Myopic
 from nfvopt.solvers.run import Run
 
 PRICING_WORK = 200_000
-_START_WORK = 20_000  # a start needs no proofs
+_REPORT_SECONDS = 1e-5  # for each function: to write its placement out, and to check it
+
+
+def leaving_time_to_report(instance: Instance, run: Run) -> Run:
+    """For a solver that would use all its time, so that the whole call keeps the limit on a large instance."""
+    needed = _REPORT_SECONDS * sum(len(request.chain) + 1 for request in instance.requests)
+    return run.part(max(run.remaining - needed, run.remaining / 2))
 
 
 class Batch:
@@ -31,12 +37,13 @@ class Batch:
         if pinned and run.warm_start:
             plans = state.plans_of(run.warm_start)
         else:
-            plans, _ = Myopic(_START_WORK).place_all(state, run)
+            plans, _ = Myopic(first_pass_work(state.problem)).place_all(state, run)
         self.standing_value = 0.0 if state.problem.latency else state.standing_cost()
         self.best = self._incumbent(plans)
         self._pinned = len(plans) if pinned else None
-        surveying = run.part(run.remaining / 4)
+        began, surveying = run.elapsed, run.part(run.remaining / 3)
         self.survey = survey(self.pricer, True, lambda: surveying.over)
+        self.seconds_per_pass = run.elapsed - began
         self.most_served = len(self.survey.servable)
         self.favour = np.zeros(len(state.problem.cpu))  # the LP's advice on activating each node, from 0 to 1
 

@@ -7,7 +7,7 @@ from nfvopt.model.result import Bound
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Handles, Solver, checked_start
-from nfvopt.solvers.batch import Batch
+from nfvopt.solvers.batch import Batch, leaving_time_to_report
 from nfvopt.solvers.columns.prover import Prover
 from nfvopt.solvers.finish import finish, prepare_finish
 from nfvopt.solvers.lns import Lns
@@ -28,6 +28,7 @@ class Colgen(Solver):
         rehearse(Colgen, instance, lambda sample: Prover(Batch(sample, Run())).work(Run()))
 
     def search(self, instance: Instance, run: Run) -> Answer:
+        run = leaving_time_to_report(instance, run)
         batch = Batch(instance, run)
         Annealer(batch, run.seed, 1).warm_up(run)
         prover = Prover(batch)

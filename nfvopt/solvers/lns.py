@@ -6,11 +6,11 @@ from math import inf
 from pydantic import PositiveInt
 
 from nfvopt.model.instance import Instance
-from nfvopt.solvers.annealer import Annealer, available_cores
+from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Handles, Solver
-from nfvopt.solvers.batch import Batch
+from nfvopt.solvers.batch import Batch, leaving_time_to_report
 from nfvopt.solvers.rehearsal import rehearse
-from nfvopt.solvers.run import Run
+from nfvopt.solvers.run import Run, available_cores
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Lns(Solver):
 
     def search(self, instance: Instance, run: Run) -> Answer:
         workers = self.workers or available_cores()
+        run = leaving_time_to_report(instance, run)
         batch = Batch(instance, run)
         annealer = Annealer(batch, run.seed, workers)
         while len(batch.survey.servable) and not run.over:

@@ -1,6 +1,7 @@
 """One call of `solve`: its clock, seed and warm start, how it is stopped, and how it reports progress."""
 
 import math
+import os
 import signal
 import threading
 import time
@@ -34,6 +35,7 @@ class Run:
     progress: Callable[[Progress], None] | None = None
     started: float = field(default_factory=time.perf_counter)
     deadline: float = math.inf
+    limit_given: bool = False  # by the caller, who then wants the time used
     interrupt: threading.Event = field(default_factory=threading.Event)
     _last_report: tuple[float, str] = (0.0, "")
 
@@ -83,3 +85,7 @@ def catching_ctrl_c(interrupt: threading.Event) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -86,7 +86,7 @@ def _viterbi(
             if cells[stage - 1, node].cost < np.inf:
                 waiting = push(order, waiting, cells[stage - 1, node].cost, cells[stage - 1, node].delay, node)
         while waiting:
-            _trace(problem, ledger, draft, trellis, arcs, request, stage - 1, order[0].item)
+            _trace(problem, ledger, draft, trellis, arcs, request, stage - 1, order[0].subject)
             waiting = drop_first(order, waiting)
             used = _relax(problem, ledger, draft, trellis, arcs, used, count, hop_limit)
             if used == _NEEDS_ROOM:

@@ -13,7 +13,7 @@ from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
 from nfvopt.model.output import PathLike
 from nfvopt.model.validation import validate
-from nfvopt.solvers.annealer import available_cores
+from nfvopt.solvers.run import available_cores
 from nfvopt.studies.cases import Case, case_of, distinct
 from nfvopt.studies.cluster import run_on_cluster
 from nfvopt.studies.entrants import Solvers, entrants

@@ -4,8 +4,8 @@ import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch
 from nfvopt.engine.compiled import Records, inlined, routine, view
-from nfvopt.engine.distances import distances_to, spread_from
-from nfvopt.engine.ledger import Ledger, can_start, tightest_replica
+from nfvopt.engine.distances import distances_to, spread, spread_from
+from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, tightest_replica
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
 
@@ -67,24 +67,45 @@ def choose_hosts(
 def estimate(problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, count: int) -> None:
     """Fills the estimates backwards from the target, for the first `count` hosts."""
     wanted, chain, estimates = problem.requests[request], chain_of(problem, request), search.estimates
-    hosts, values = estimates.hosts[:count], estimates.values
-    fares = distances_to(problem, search.fares, wanted.target)
-    delays = distances_to(problem, search.delays, wanted.target)
-    for node in range(len(problem.cpu)):
-        estimates.cost[len(chain), node] = wanted.final_rate * wanted.lifetime * fares[node]
-        estimates.delay[len(chain), node] = delays[node]
-    for position in range(len(chain) - 1, -1, -1):
-        function, price = chain[position], estimates.price[position]
-        price[:] = np.inf
-        for host in hosts:
-            if not search.banned_hosts[position, host]:
-                price[host] = _least_price(problem, ledger, tariff, request, position, host)
-            values[host] = price[host] + estimates.cost[position + 1, host]
-        spread_from(problem, search.fares, function.rate * wanted.lifetime, hosts, values, estimates.cost[position])
-        for host in hosts:
-            processing = problem.vnfs[function.vnf].delay if price[host] < np.inf else np.inf
-            values[host] = processing + estimates.delay[position + 1, host]
-        spread_from(problem, search.delays, 1.0, hosts, values, estimates.delay[position])
+    for done in range(len(chain), -1, -1):
+        if done == len(chain):
+            ends, rate = estimates.hosts[count : count + 1], wanted.final_rate
+            ends[0] = wanted.target
+        else:
+            ends, rate = estimates.hosts[:count], chain[done].rate
+            estimates.price[done] = np.inf
+            for host in ends:
+                if not search.banned_hosts[done, host]:
+                    estimates.price[done, host] = _least_price(problem, ledger, tariff, request, done, host)
+        for timing in (False, True):
+            table = estimates.delay if timing else estimates.cost
+            for end in ends:
+                if done == len(chain):
+                    estimates.values[end] = 0.0
+                else:
+                    price = estimates.price[done, end]
+                    step = problem.vnfs[chain[done].vnf].delay if timing and price < np.inf else price
+                    estimates.values[end] = step + table[done + 1, end]
+            scale = 1.0 if timing else rate * wanted.lifetime
+            if search.outcome[0].sharp:
+                _weigh_arcs(problem, ledger, tariff, search, done, rate, timing)
+                table[done] = np.inf
+                for end in ends:
+                    table[done, end] = estimates.values[end]
+                spread(problem.first_arc, problem.arcs, estimates.weights, scale, table[done], search.fares.heap)
+            else:
+                spread_from(
+                    problem, search.delays if timing else search.fares, scale, ends, estimates.values, table[done]
+                )
+
+
+@inlined
+def _weigh_arcs(
+    problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, done: int, rate: float, timing: bool
+) -> None:
+    for index, arc in enumerate(problem.arcs):
+        closed = rate > free_bandwidth(problem, ledger, arc.channel) or search.banned_arcs[done, index]
+        search.estimates.weights[index] = np.inf if closed else arc.delay if timing else tariff.channel[arc.channel]
 
 
 @inlined

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nfvopt.engine.compiled import Flags, Floats, Ints, Records, inlined, record
 from nfvopt.engine.distances import Distances, new_distances
@@ -34,9 +35,10 @@ OUTCOME = record(
     proven="?",  # the plan is the cheapest, or none passes the cutoff
     hampered="?",  # the request's own use ruled a move out, on something not yet contested
     cut="?",  # the cutoff ruled a label out
+    sharp="?",  # the estimates know which links are full
     labels="i4",
     queued="i4",
-    length="i4",
+    length="i8",
     work="i8",
 )
 
@@ -49,6 +51,7 @@ class Estimates(NamedTuple):
     delay: Floats
     hosts: Ints
     values: Floats
+    weights: Floats  # [arc]
 
 
 class ChainSearch(NamedTuple):
@@ -68,6 +71,7 @@ class ChainSearch(NamedTuple):
     banned_arcs: Flags  # [functions done, arc]
     plan: Plan
     outcome: Records
+    addresses: NDArray[np.int64]  # of this search and that for groups, for `find_plan`
 
 
 def new_chain_search(problem: Problem, delays: Distances, tariff: Tariff, work_limit: int) -> ChainSearch:
@@ -78,7 +82,14 @@ def new_chain_search(problem: Problem, delays: Distances, tariff: Tariff, work_l
     return ChainSearch(
         delays=delays,
         fares=new_distances(problem, tariff.channel[problem.arcs["channel"]]),
-        estimates=Estimates(np.empty(shape), np.empty(shape), np.empty(shape), np.empty(nodes, "i4"), np.empty(nodes)),
+        estimates=Estimates(
+            np.empty(shape),
+            np.empty(shape),
+            np.empty(shape),
+            np.empty(nodes + 1, "i4"),
+            np.empty(nodes),
+            np.empty(len(problem.arcs)),
+        ),
         labels=np.empty(min(labels, 2**22), LABEL),
         queue=np.empty(min(labels, 2**22), ENTRY),
         settled=np.empty(shape, np.int32),
@@ -89,6 +100,7 @@ def new_chain_search(problem: Problem, delays: Distances, tariff: Tariff, work_l
         banned_arcs=np.zeros((shape[0], len(problem.arcs)), bool),
         plan=np.empty((MAX_CHAIN + 1) * nodes, MOVE),
         outcome=np.zeros(1, OUTCOME),
+        addresses=np.zeros(2, np.int64),
     )
 
 

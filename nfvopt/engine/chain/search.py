@@ -22,12 +22,11 @@ def cheapest_chain(
     Returns its length, or NONE. `search.outcome` has its cost, and says whether `work_limit` allowed a proof.
     """
     outcome = search.outcome[0]
-    outcome.length, outcome.work, outcome.cost = NONE, 0, np.inf
+    outcome.length, outcome.work, outcome.cost, outcome.sharp = NONE, 0, np.inf, False
     allowance, floor = 0.0, np.inf
     for _ in range(2):
         count, next_activation = choose_hosts(problem, ledger, tariff, search, request, allowance)
-        estimate(problem, ledger, tariff, search, request, count)
-        floor, cutoff = _search_hosts(problem, ledger, tariff, search, request, cutoff, work_limit)
+        floor, cutoff = _search_hosts(problem, ledger, tariff, search, request, count, cutoff, work_limit)
         if next_activation == np.inf or problem.requests[request].functions == 0:
             break
         allowance = cutoff - cost_floor(problem, tariff, search, request)
@@ -40,32 +39,46 @@ def cheapest_chain(
 
 @view
 def _search_hosts(
-    problem: Problem, ledger: Ledger, tariff: Tariff, search: ChainSearch, request: int, cutoff: float, work_limit: int
+    problem: Problem,
+    ledger: Ledger,
+    tariff: Tariff,
+    search: ChainSearch,
+    request: int,
+    hosts: int,
+    cutoff: float,
+    work_limit: int,
 ) -> tuple[float, float]:
     """Returns a floor under the plans on the chosen hosts that pass the new cutoff, and that cutoff."""
-    wanted, outcome = problem.requests[request], search.outcome[0]
-    floor, exact, limit = search.estimates.cost[0, wanted.source], False, 2**62
-    if floor == np.inf or search.estimates.delay[0, wanted.source] > wanted.max_delay:
-        return np.inf, cutoff
+    wanted, outcome, estimates = problem.requests[request], search.outcome[0], search.estimates
+    floor, stale, exact = -np.inf, True, False
+    limit = 2**62  # the first pass always runs to its end, so that there is a plan to fall back on
     search.contested_nodes[:] = NONE
     search.contested_channels[:] = NONE
-    while floor <= cutoff:
-        # The first pass always runs to its end, so that there is a plan to fall back on.
-        label, reached = sweep(problem, ledger, tariff, search, request, cutoff, exact, limit)
+    while True:
+        if stale:
+            estimate(problem, ledger, tariff, search, request, hosts)
+            late = estimates.delay[0, wanted.source] > wanted.max_delay
+            floor, stale = np.inf if late else max(floor, estimates.cost[0, wanted.source]), False
+        if floor > cutoff or floor == np.inf:
+            return floor, cutoff
+        # Sharp estimates cost about this much work, and repay it where full links mislead the plain ones.
+        patience = limit if outcome.sharp else (1 + wanted.functions) * (30 + len(problem.arcs) // 6)
+        label, reached = sweep(problem, ledger, tariff, search, request, cutoff, exact, min(limit, patience))
         if label >= 0:
             _write_plan(problem, search, request, label)
             cutoff = _just_below(outcome.cost)
         # A quick pass that only the deadline and the ledger stopped proves that there is no plan.
         if label != GAVE_UP and not outcome.hampered and (exact or (label == NONE and not outcome.cut)):
             return np.inf, cutoff
-        if exact:
-            floor = max(floor, reached)
-        if work_limit == QUICK or label == GAVE_UP:
-            break
-        exact, limit = exact or label >= 0 or outcome.cut, work_limit
-        _promote(search.contested_nodes)
-        _promote(search.contested_channels)
-    return floor, cutoff
+        floor = max(floor, reached) if exact else floor
+        if label == GAVE_UP and patience < limit:
+            outcome.sharp = stale = True
+        elif work_limit == QUICK or label == GAVE_UP:
+            return floor, cutoff
+        else:
+            exact, limit = exact or label >= 0 or outcome.cut, work_limit
+            _promote(search.contested_nodes)
+            _promote(search.contested_channels)
 
 
 @inlined

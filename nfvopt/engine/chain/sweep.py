@@ -40,7 +40,7 @@ def sweep(
     root.parent = root.arc = root.last_run = NONE
     outcome.queued = push(search.queue, 0, search.estimates.cost[0, wanted.source], 0.0, 0)
     while outcome.queued:
-        label = search.queue[0].item
+        label = search.queue[0].subject
         if not outcome.hampered:
             floor = search.queue[0].key
         outcome.queued = drop_first(search.queue, outcome.queued)

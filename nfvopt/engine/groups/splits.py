@@ -69,7 +69,7 @@ def add_paces(tables: Tables, stage: Row, steps: Records, task: Row) -> None:
     while size and task.work <= task.budget:
         pace = heap[0].key
         while size and heap[0].key <= pace * (1 + NOISE):
-            tail = tables.tails[heap[0].item]
+            tail = tables.tails[heap[0].subject]
             subsets[tail.subset].best = min(subsets[tail.subset].best, tail.price - task.per_skew * tail.delay)
             covered |= tail.subset
             size = drop_first(heap, size)

@@ -105,7 +105,7 @@ def _grow(problem: Problem, ledger: Ledger, draft: Draft, row: int, size: int, g
     """Dijkstra, up to `goal` or `limit`; with no goal, on the empty network. Returns the heap's size."""
     ways, heap = draft.ways[row], draft.heap
     while size and heap[0].key <= (limit if goal == NONE else min(limit, ways[goal].delay)):
-        delay, links, node = heap[0].key, heap[0].tie, heap[0].item
+        delay, links, node = heap[0].key, heap[0].tie, heap[0].subject
         size = drop_first(heap, size)
         here = ways[node]
         if delay != here.delay or links != here.links:

@@ -5,7 +5,7 @@ import numpy as np
 from nfvopt.engine.chain.labels import ChainSearch
 from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.chance import below, uniform
-from nfvopt.engine.compiled import inlined, routine, view
+from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.finder import find_plan
 from nfvopt.engine.groups.scratch import GroupSearch
 from nfvopt.engine.ledger import Ledger, has_room
@@ -42,7 +42,7 @@ def price_node(problem: Problem, walk: Walk, node: int, spread: float, noise: fl
         tariff.upkeep[vnf, node] = (1 - 0.98 * share) * upkeep
 
 
-@view
+@routine
 def recreate(
     problem: Problem,
     ledger: Ledger,

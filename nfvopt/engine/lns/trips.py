@@ -4,7 +4,7 @@ import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch
 from nfvopt.engine.chance import below, exponential, uniform
-from nfvopt.engine.compiled import inlined, routine, view
+from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.distances import distances_to
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.lns.recreate import price_node
@@ -17,7 +17,7 @@ from nfvopt.engine.problem import Problem
 _MOST_SWAPS = 60
 
 
-@view
+@routine
 def choose_node_change(problem: Problem, ledger: Ledger, walk: Walk, search: ChainSearch) -> int:
     """Closes some nodes in the tariff and offers others for free. Returns how many requests are pending."""
     sketch, dice, draw = walk.sketch, walk.dice, uniform(walk.dice)

@@ -12,6 +12,7 @@ from nfvopt.solvers.exact.program import Backend
 from nfvopt.solvers.exact.search import Search
 from nfvopt.solvers.exact.standing import Standing
 from nfvopt.solvers.exact.worker import search_apart
+from nfvopt.solvers.lns import Lns
 from nfvopt.solvers.myopic import Myopic
 from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
@@ -53,10 +54,12 @@ class ExactSolver(Solver):
 
     def start(self, instance: Instance, run: Run) -> Solution | None:
         heuristic = None if run.warm_start else self._heuristic(instance)
-        return heuristic.search(instance, run.part()).solution if heuristic else run.warm_start
+        return heuristic.search(instance, run.part(run.remaining / 2)).solution if heuristic else run.warm_start
 
     def _heuristic(self, instance: Instance) -> Solver | None:
-        return Myopic() if self.heuristic_start and not Myopic.handles.lacks(instance) else None
+        if not self.heuristic_start:
+            return None
+        return Myopic() if instance.timed else Lns(workers=1, iterations=min(100 * len(instance.requests) + 1, 5000))
 
 
 def report(run: Run, standing: Standing) -> None:
