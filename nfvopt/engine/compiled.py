@@ -27,7 +27,8 @@ Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (nfvopt[\w.]*) import", re.MULTILINE)
+# Of the model, compiled code sees only the limits.
+_IMPORT = re.compile(r"^from (nfvopt\.(?!model\.(?!limits))[\w.]*) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -45,7 +46,7 @@ def inlined(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
-def view(function: Function) -> Function:
+def pasted(function: Function) -> Function:
     """Pastes a function into its callers.
 
     Numba demands that of one that returns part of an array. It also spares compiling a large callee once more.

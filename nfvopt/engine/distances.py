@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Flags, Floats, Ints, Records, inlined, kernel, view
+from nfvopt.engine.compiled import Flags, Floats, Ints, Records, inlined, kernel, pasted
 from nfvopt.engine.heap import ENTRY, drop_first, push
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem
@@ -28,7 +28,7 @@ def new_distances(problem: Problem, weights: Floats) -> Distances:
     return Distances(weights.copy(), np.zeros((nodes, nodes)), np.zeros(nodes, bool), np.empty(nodes), heap)
 
 
-@view
+@pasted
 def distances_to(problem: Problem, distances: Distances, target: int) -> Floats:
     if not distances.known[target]:
         fill_row(problem, distances, target)

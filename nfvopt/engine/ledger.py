@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, kernel, record, routine, view
+from nfvopt.engine.compiled import Floats, Ints, Records, inlined, kernel, pasted, record, routine
 from nfvopt.engine.plan import CROSS, MOVE, NONE, RUN, Plan, copy_plan
 from nfvopt.engine.problem import SLACK, Problem
 
@@ -122,7 +122,7 @@ def unused_number(ledger: Ledger, vnf: int, node: int, lowest: int) -> int:
     return lowest
 
 
-@view
+@pasted
 def booked_plan(ledger: Ledger, request: int) -> Plan:
     """The request's plan, which stays readable after its release until it is reserved again."""
     booking = ledger.bookings[request]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Ints, Records, kernel, record, view
+from nfvopt.engine.compiled import Ints, Records, kernel, pasted, record
 from nfvopt.engine.detours import Scratch, new_scratch, rank_paths
 from nfvopt.engine.problem import Problem
 from nfvopt.engine.state import State
@@ -55,7 +55,7 @@ def _python_table(state: State, count: int) -> tuple[Paths, dict[tuple[int, int]
     return new_paths(state.problem, count), {}
 
 
-@view
+@pasted
 def paths_between(problem: Problem, paths: Paths, source: int, target: int) -> Records:
     """For compiled code: PATH rows, best first, valid until the next call. From a node to itself, one of no arcs."""
     row = paths.pair_of[source, target]

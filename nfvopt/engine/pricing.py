@@ -48,8 +48,15 @@ class Pricer:
         work_limit: int,
         over: Callable[[], bool],
         terms: Records = NO_TERMS,
+        *,
+        with_latency: bool = True,
     ) -> Quotes:
-        """Plans above a request's cutoff are not looked for. `terms` are sorted by request."""
+        """Plans above a request's cutoff are not looked for. `terms` are sorted by request.
+
+        Under `latency` a plan's value is its price and its latency, or without `with_latency` its price alone.
+        """
+        if self._groups:
+            self._groups.outcome["latency_weight"] = with_latency
         rows, longest = np.zeros(len(requests), QUOTE), len(self.search.plan)
         rows["request"], rows["cutoff"], rows["length"] = requests, cutoffs, NONE
         rows["cost"], rows["floor"] = np.inf, -np.inf

@@ -54,6 +54,8 @@ class Tracer:
         for stage, step in zip((*request.chain, None), placement.steps, strict=True):
             if isinstance(stage, Group) and isinstance(step, GroupStep):
                 node = self._group(trace, stage, step, node, rate)
+                if trace.malformed:
+                    return trace
                 rate *= prod(self._vnfs[vnf].rate_factor for vnf in stage.parallel)
             elif isinstance(step, Step) and step.vnf == stage:
                 if merged and len(step.route) > 1:

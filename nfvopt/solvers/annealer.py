@@ -9,6 +9,7 @@ from math import inf
 
 import numpy as np
 
+from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.chance import new_dice
 from nfvopt.engine.lns.scarcity import find_scarcity
 from nfvopt.engine.lns.walker import Cycle, Walker
@@ -16,6 +17,7 @@ from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.run import Run
 
 _FIRST_ROUND = 300  # iterations
+_GROUP_WORK = 2_000  # a quick search for groups misses the best plan by a few percent
 _GROWTH = 1.6
 _WARM_UP = 60  # iterations for each request
 _GUIDANCE = 0.6  # at 1 a marginal request would be worth nothing, and at 0 all would be worth the same
@@ -83,6 +85,7 @@ class Annealer:
             reward=0.0 if problem.profit else 100 * (unit + activation),
             trip_reward=0.0 if problem.profit else 1.5 * unit,
             trip_share=0.4 * heat if activation else 0.0,
+            search_work=_GROUP_WORK if problem.latency or problem.requests["has_groups"].any() else QUICK,
         )
         if batch.best.served == len(self._servable) or self._rounds == 0:
             return cycle
@@ -105,6 +108,7 @@ class Annealer:
             reward=worth,
             trip_reward=worth,
             trip_share=cycle.trip_share * (1 - 0.75 * share),
+            search_work=QUICK,
             guidance=guidance,
             steering=guidance,
         )

@@ -1,5 +1,7 @@
 """`auto` on a timed instance: the best of the one-at-a-time solvers, then the MILP with hindsight."""
 
+from dataclasses import replace
+
 from nfvopt.engine.pricing import Pricer
 from nfvopt.engine.state import State
 from nfvopt.engine.survey import survey
@@ -29,9 +31,11 @@ def search_timed(instance: Instance, run: Run) -> Answer:
     answers = [first.search(instance, run), *([Answer(run.warm_start)] if run.warm_start else [])]
     scores = [evaluate(instance, answer.solution).metrics for answer in answers]
     one_pass = run.elapsed
-    for solver in others:
+    # Where no one request pays for a node, refusing every loss serves none; serving all may pay.
+    serving_all = [(first, replace(instance, objective="cost"))] if instance.objective == "profit" else []
+    for solver, variant in [*serving_all, *((solver, instance) for solver in others)]:
         if run.remaining > 3 * one_pass:
-            answers.append(solver.search(instance, run.part(run.remaining / 2)))
+            answers.append(solver.search(variant, run.part(run.remaining / 2)))
             scores.append(evaluate(instance, answers[-1].solution).metrics)
     ranks = [rank(instance.objective, score.served, score.objective) for score in scores]
     winner = ranks.index(min(ranks))

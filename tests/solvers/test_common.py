@@ -16,7 +16,6 @@ from tests.support import examples
 from tests.support.tiny import tiny_instance
 
 NAMES = nfvopt.solver_names()
-NAMES = [name for name in NAMES if name not in ("auto", "lns", "colgen")]
 ONLINE = [name for name in NAMES if issubclass(registry.solver_class(name), OnlineSolver)]
 every_solver = pytest.mark.parametrize("name", NAMES)
 every_online_solver = pytest.mark.parametrize("name", ONLINE)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch
-from nfvopt.engine.compiled import Records, inlined, routine, view
+from nfvopt.engine.compiled import Records, inlined, pasted, routine
 from nfvopt.engine.distances import distances_to, spread, spread_from
 from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, tightest_replica
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
 
 
-@view
+@pasted
 def chain_of(problem: Problem, request: int) -> Records:
     wanted = problem.requests[request]
     return problem.functions[wanted.first_function : wanted.first_function + wanted.functions]

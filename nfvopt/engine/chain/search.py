@@ -5,7 +5,7 @@ import numpy as np
 from nfvopt.engine.chain.estimates import choose_hosts, cost_floor, estimate
 from nfvopt.engine.chain.labels import CONTESTED, SEEN, ChainSearch
 from nfvopt.engine.chain.sweep import GAVE_UP, sweep
-from nfvopt.engine.compiled import Ints, inlined, kernel, view
+from nfvopt.engine.compiled import Ints, inlined, kernel, pasted
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import CROSS, NONE, RUN, write_move
 from nfvopt.engine.problem import Problem, Tariff
@@ -37,7 +37,7 @@ def cheapest_chain(
     return int(outcome.length)
 
 
-@view
+@pasted
 def _search_hosts(
     problem: Problem,
     ledger: Ledger,

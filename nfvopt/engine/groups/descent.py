@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Records, inlined
+from nfvopt.engine.compiled import Floats, Records, inlined, pasted
 from nfvopt.engine.groups.hops import add_hops, add_merges
 from nfvopt.engine.groups.routes import add_links
 from nfvopt.engine.groups.scratch import (
@@ -18,7 +18,6 @@ from nfvopt.engine.groups.scratch import (
     Row,
     add_step,
     passes,
-    pasted,
 )
 from nfvopt.engine.groups.splits import add_branches, add_paces, list_splits, set_pace
 from nfvopt.engine.groups.tails import list_tails

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, inlined, routine
+from nfvopt.engine.compiled import Floats, inlined, pasted, routine
 from nfvopt.engine.distances import distances_to
 from nfvopt.engine.groups.scratch import (
     AT_BRANCH,
@@ -16,7 +16,6 @@ from nfvopt.engine.groups.scratch import (
     Tables,
     add_step,
     passes,
-    pasted,
 )
 from nfvopt.engine.groups.splits import NOISE
 from nfvopt.engine.groups.tails import best_tail

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record, view
+from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record
 from nfvopt.engine.distances import Distances, new_distances
 from nfvopt.engine.heap import ENTRY
 from nfvopt.engine.paths import Paths, new_paths
@@ -14,9 +14,6 @@ from nfvopt.engine.problem import Problem
 from nfvopt.model.limits import MAX_CHAIN, MAX_GROUP
 
 Row: TypeAlias = Any  # one row of `Records`
-
-# Numba optimises a function again within each of its callers, so large ones with a single caller are pasted into it.
-pasted = view
 
 VALUE, DELAY = 0, 1  # what an estimate bounds
 # What a step has to decide next.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import kernel
+from nfvopt.engine.compiled import kernel, pasted
 from nfvopt.engine.groups.descent import descend
 from nfvopt.engine.groups.estimates import estimate, list_stages, price_hosts
-from nfvopt.engine.groups.scratch import GroupSearch, Row, pasted
+from nfvopt.engine.groups.scratch import GroupSearch, Row
 from nfvopt.engine.groups.tails import WIDE
 from nfvopt.engine.groups.ways import weigh_arcs
 from nfvopt.engine.ledger import Ledger

@@ -6,9 +6,9 @@ no slower and whose price, less the skew that it saves, is no higher.
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined
+from nfvopt.engine.compiled import Records, inlined, pasted
 from nfvopt.engine.distances import distances_to
-from nfvopt.engine.groups.scratch import GroupSearch, Row, passes, pasted
+from nfvopt.engine.groups.scratch import GroupSearch, Row, passes
 from nfvopt.engine.groups.trail import activation_due
 from nfvopt.engine.groups.ways import find_ways, survey
 from nfvopt.engine.ledger import Ledger

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, inlined, routine
+from nfvopt.engine.compiled import Floats, inlined, pasted, routine
 from nfvopt.engine.distances import fill_row
-from nfvopt.engine.groups.scratch import Row, Ways, pasted
+from nfvopt.engine.groups.scratch import Row, Ways
 from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.paths import Paths, paths_between
 from nfvopt.engine.problem import Problem

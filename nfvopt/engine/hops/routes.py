@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined, routine, view
+from nfvopt.engine.compiled import Records, inlined, pasted, routine
 from nfvopt.engine.heap import drop_first, push
 from nfvopt.engine.hops.draft import Draft, best_replica, can_cross, cross, may_start, pays, run_here
 from nfvopt.engine.ledger import Ledger
@@ -10,7 +10,7 @@ from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem
 
 
-@view
+@pasted
 def ways_from(problem: Problem, ledger: Ledger, draft: Draft, node: int) -> Records:
     """The WAY to each node on the empty network. Its delay is also that of the way back."""
     if not draft.known[node]:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch
-from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.chance import below, uniform
 from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.finder import find_plan
 from nfvopt.engine.groups.scratch import GroupSearch
 from nfvopt.engine.ledger import Ledger, has_room
-from nfvopt.engine.lns.walk import NOW, Walk, energy, put, take
+from nfvopt.engine.lns.walk import Walk, energy, put, take
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem
 
@@ -57,27 +56,30 @@ def recreate(
     pending, settings = walk.pending[:count], walk.settings[0]
     _order(problem, ledger, walk, count)
     hope = 0.0  # the most that the rest can lower the energy
-    invests = below(walk.dice, count + 1) if uniform(walk.dice) < 0.7 else 0
     for request in pending:
         walk.is_pending[request] = False
         hope += _most_gain(problem, walk, request, reward)
         if ledger.bookings[request].served:
             take(problem, ledger, walk, request)
-    for position, request in enumerate(pending):
+    for request in pending:
         if energy(walk, reward) - hope > threshold:
             return False
         hope -= _most_gain(problem, walk, request, reward)
         settings.work += 1
-        length = find_plan(problem, ledger, walk.tariff, search, groups, request, np.inf, QUICK)
+        length = find_plan(problem, ledger, walk.tariff, search, groups, request, np.inf, settings.search_work)
         if length == NONE:
             continue
         if not has_room(ledger, length):
             settings.cramped = length
             return False
-        before = walk.scores[NOW].value
+        before = energy(walk, reward)
         put(problem, ledger, walk, request, search.plan[:length])
-        # A loss may be worth it, if the requests that follow share what this one starts.
-        if problem.profit and walk.scores[NOW].value > before and position >= invests:
+        # A loss may be worth it where the tariff expects others to share what this request starts.
+        if (
+            problem.profit
+            and energy(walk, reward) > before
+            and search.outcome[0].cost > problem.requests[request].revenue
+        ):
             take(problem, ledger, walk, request)
     return energy(walk, reward) <= threshold
 

@@ -35,16 +35,21 @@ def price_nodes(problem: Problem, ledger: Ledger, walk: Walk) -> float:
 
 @routine
 def draw_sketch(problem: Problem, ledger: Ledger, walk: Walk, search: ChainSearch, centre: int) -> int:
-    """Gives a row to each served request; in a large batch, to some that can reach `centre`. Returns how many."""
+    """Gives a row to each served request, or under `profit` to each; in a large batch, to some that can reach `centre`.
+
+    A row's penalty is what it costs if no open node takes it. Returns how many rows there are.
+    """
     sketch, total, rows = walk.sketch, len(walk.servable), 0
     delays, start = distances_to(problem, search.delays, centre), below(walk.dice, total)
     for index in range(total):
         request = walk.servable[(start + index) % total]
         wanted = problem.requests[request]
         near = total <= len(sketch.rows) or delays[wanted.source] + delays[wanted.target] <= wanted.max_delay
-        if near and wanted.functions and ledger.bookings[request].served and rows < len(sketch.rows):
+        counts = wanted.functions > 0 and (problem.profit or ledger.bookings[request].served)
+        if near and counts and rows < len(sketch.rows):
             sketch.rows[rows].request = request
-            sketch.rows[rows].penalty = _fill_costs(problem, walk, search, request, sketch.costs[rows])
+            alone = _fill_costs(problem, walk, search, request, sketch.costs[rows])
+            sketch.rows[rows].penalty = min(alone, wanted.revenue) if problem.profit else alone
             rows += 1
     return rows
 
@@ -59,9 +64,10 @@ def _fill_costs(problem: Problem, walk: Walk, search: ChainSearch, request: int,
         costs[node] = wanted.rate * fares_in[node] + wanted.final_rate * fares_out[node]
     for function in chain_of(problem, request):
         budget -= 0.0 if function.group_size else problem.vnfs[function.vnf].delay
-        usage, rate = walk.base.usage[function.vnf], function.rate
+        usage, deploy, rate = walk.base.usage[function.vnf], walk.base.deploy[function.vnf], function.rate
+        share = rate / problem.vnfs[function.vnf].capacity
         for node in range(len(costs)):
-            costs[node] += rate * usage[node]
+            costs[node] += rate * usage[node] + share * deploy[node]
     delays_in = distances_to(problem, search.delays, wanted.source)
     delays_out = distances_to(problem, search.delays, wanted.target)
     alone = np.inf
@@ -125,7 +131,7 @@ def cover(problem: Problem, walk: Walk, rows: int, needed: float, swaps: int) ->
         stranded, cpu = _assign(walk, rows), 0.0
         for node in range(len(problem.cpu)):
             cpu += problem.cpu[node] * sketch.is_open[node]
-        if stranded == NONE and cpu >= needed:
+        if problem.profit or (stranded == NONE and cpu >= needed):
             return True
         if swap == swaps:
             break
@@ -154,7 +160,7 @@ def sketched_change(problem: Problem, ledger: Ledger, walk: Walk, rows: int) -> 
     """What the open nodes cost in the sketch, less what the active ones do."""
     sketch, change = walk.sketch, 0.0
     for row in sketch.rows[:rows]:
-        change, row.second = change + row.least, row.penalty
+        change, row.second = change + min(row.least, row.penalty), row.penalty
     for node in range(len(problem.cpu)):
         active = ledger.replica_count[node] > 0
         change += walk.base.activation[node] * (1.0 * sketch.is_open[node] - active)

@@ -33,7 +33,7 @@ def choose_node_change(problem: Problem, ledger: Ledger, walk: Walk, search: Cha
     promising = covered and sketched_change(problem, ledger, walk, rows) < 0.3 * walk.settings[0].unit * exponential(
         dice
     )
-    if not promising and uniform(dice) > (0.3 if problem.profit else 0.05):
+    if not promising and uniform(dice) > 0.05:
         return 0
 
     count, spread, margin = 0, min(0.5 + uniform(dice), 1.0), 0.1 * walk.settings[0].unit * uniform(dice)
@@ -42,7 +42,7 @@ def choose_node_change(problem: Problem, ledger: Ledger, walk: Walk, search: Cha
             price_node(problem, walk, node, spread, 0.0)
             walk.tariff.activation[node] = 0.0
             for row in range(0 if ledger.replica_count[node] else rows):
-                if sketch.costs[row, node] < sketch.rows[row].least + margin:
+                if sketch.costs[row, node] < min(sketch.rows[row].least, sketch.rows[row].penalty) + margin:
                     count = add(walk, count, sketch.rows[row].request)
         elif ledger.replica_count[node]:
             walk.tariff.activation[node] = np.inf

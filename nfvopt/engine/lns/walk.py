@@ -23,6 +23,7 @@ SETTINGS = record(
     temperature="f8",
     unit="f8",  # a typical request's value, activation aside
     trip_share="f8",  # of the work, spent on changing the active nodes
+    search_work="i8",  # the work limit of each search
     trip_work="i8",
     trip_goal="f8",  # the energy at which the present trip is a success
     trip_energy="f8",  # ... and that at which its latest stretch of polishing began

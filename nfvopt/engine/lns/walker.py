@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nfvopt.engine.chain.labels import set_fares
+from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.chance import Dice
 from nfvopt.engine.compiled import Floats
 from nfvopt.engine.finder import new_searches
@@ -43,6 +44,7 @@ class Cycle:
     trip_reward: float
     guidance: float = 0.0
     steering: float = 0.0
+    search_work: int = QUICK
 
 
 class Walker:
@@ -57,7 +59,7 @@ class Walker:
     def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
         """The best solution met on the way from `start`."""
         problem, settings = self._problem, self.walk.settings[0]
-        for name in ("unit", "reward", "trip_reward", "trip_share", "guidance", "steering"):
+        for name in ("unit", "reward", "trip_reward", "trip_share", "guidance", "steering", "search_work"):
             settings[name] = getattr(cycle, name)
         settings.temperature, settings.work, settings.trip_work, settings.polish_left = cycle.hot, 0, 0, 0
         self.walk.favour[:] = favour

@@ -111,7 +111,9 @@ class Tree:
         set_fares(problem, self._pricer.search, tariff.channel)
         cutoffs = worth[asked] - 1e-9 * self._unit
         terms = terms[np.argsort(terms["request"], kind="stable")]
-        quotes = self._pricer.quote(tariff, requests[asked], cutoffs, PRICING_WORK, lambda: run.over, terms)
+        quotes = self._pricer.quote(
+            tariff, requests[asked], cutoffs, PRICING_WORK, lambda: run.over, terms, with_latency=not layout.counting
+        )
         self.rounds += 1
 
         variables, rows, values = master.entries
