@@ -16,7 +16,7 @@ from nfvopt.solvers.myopic import Myopic
 from nfvopt.solvers.run import Run
 
 PRICING_WORK = 200_000
-_REPORT_SECONDS = 1e-5  # for each function: to write its placement out, and to check it
+_REPORT_SECONDS = 2e-5  # for each function: to write its placement out, and to check it
 
 
 def leaving_time_to_report(instance: Instance, run: Run) -> Run:

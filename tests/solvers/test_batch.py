@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import highspy
 import pytest
 
 import nfvopt
@@ -87,6 +88,16 @@ def test_a_bound_holds_at_any_time_limit(name, seconds):
     for bound in filter(None, [result.bound, *(report.bound for report in reports)]):
         assert bound.served >= 27
         assert bound.objective <= 2411.256851
+
+
+@pytest.mark.parametrize("name", ["colgen", "milp"])
+def test_the_programs_own_use_of_highs_does_no_harm(name):
+    highspy.Highs.resetGlobalScheduler(True)
+    theirs = highspy.Highs()
+    theirs.silent()
+    theirs.setOptionValue("threads", 3)
+    theirs.minimize(theirs.addVariable())
+    assert_proves(nfvopt.get_solver(name).solve(examples.instance("sharing-beats-shortest")), 2, 42.25)
 
 
 def test_a_solution_is_bounded_at_its_own_count():

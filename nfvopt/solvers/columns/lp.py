@@ -8,6 +8,7 @@ import numpy as np
 
 from nfvopt.engine.compiled import Floats
 from nfvopt.solvers.columns.layout import Keys
+from nfvopt.solvers.new_highs import new_highs
 
 _DUAL, _PRIMAL = 1, 4  # HiGHS's simplex strategies
 
@@ -28,9 +29,7 @@ class LinearProgram:
     """Minimises. HiGHS sees costs times `scale`, since its tolerances are absolute; callers do not."""
 
     def __init__(self, scale: float) -> None:
-        self._highs, self._scale, self._strategy = highspy.Highs(), scale, _DUAL
-        for option, value in {"output_flag": False, "threads": 1, "presolve": "off"}.items():
-            self._highs.setOptionValue(option, value)
+        self._highs, self._scale, self._strategy = new_highs(presolve="off"), scale, _DUAL
 
     def add_columns(
         self, costs: Floats, lower: Floats, upper: Floats, columns: Keys, rows: Keys, values: Floats

@@ -7,6 +7,7 @@ import highspy
 import numpy as np
 
 from nfvopt.solvers.exact.program import RELATIVE_GAP, Backend, Program, Task, Vector
+from nfvopt.solvers.new_highs import new_highs
 from nfvopt.solvers.run import Run
 
 _Status = highspy.HighsModelStatus
@@ -58,17 +59,7 @@ def _loaded(program: Program, unit: float, run: Run) -> Any:
     matrix = program.matrix
     exponents = np.floor(np.log2(abs(matrix).max(axis=1).toarray().ravel()))
     scales = 2 ** (np.clip(exponents, 0, 9) - exponents)
-    highs = highspy.Highs()
-    options = {
-        "output_flag": False,
-        "threads": 1,  # a second thread count in one process would solve nothing
-        "random_seed": run.seed % 2**31,
-        "mip_rel_gap": RELATIVE_GAP,
-        "mip_abs_gap": 0.0,
-        "time_limit": run.remaining,
-    }
-    for option, value in options.items():
-        highs.setOptionValue(option, value)
+    highs = new_highs(random_seed=run.seed % 2**31, mip_rel_gap=RELATIVE_GAP, mip_abs_gap=0.0, time_limit=run.remaining)
     highs.passModel(
         *matrix.shape[::-1],
         matrix.nnz,
