@@ -45,14 +45,15 @@ def find_scarcity(
         usage = base.usage + (starts + vnfs["cpu"][:, None] * prices[channels:]) / vnfs["capacity"][:, None]
         return spread._replace(channel=base.channel + prices[:channels], usage=usage)
 
-    set_fares(problem, search, base.channel)
-    random, size = np.random.default_rng(0), int(np.clip(len(servable) // 5, 8, 64))
+    random, size = np.random.default_rng(0), int(np.clip(len(servable) // 5, 8, 48))
     prices, mean = np.zeros(len(supply)), np.zeros(len(supply))
     for step in range(_STEPS):
         if over():
             break
         sample = random.choice(servable, size)
-        moves = pricer.quote(tariff_at(prices), sample, cutoffs[sample], QUICK, over).moves
+        tariff = tariff_at(prices)
+        set_fares(problem, search, tariff.channel)
+        moves = pricer.quote(tariff, sample, cutoffs[sample], QUICK, over).moves
         crossings, runs = moves[moves["kind"] == CROSS], moves[moves["kind"] == RUN]
         resources = np.concatenate([problem.arcs["channel"][crossings["place"]], channels + runs["place"]])
         demand = np.bincount(resources, np.concatenate([crossings["rate"], busy_cpu[runs["function"]]]), len(supply))
