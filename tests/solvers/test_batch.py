@@ -10,7 +10,9 @@ from nfvopt.engine.packing import pack
 from nfvopt.solvers import finish
 from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.colgen import Colgen
+from nfvopt.solvers.columns.layout import Layout
 from nfvopt.solvers.columns.prover import Prover
+from nfvopt.solvers.columns.tree import Tree
 from nfvopt.solvers.run import Run
 from tests.support import examples
 from tests.support.enumeration import optimum
@@ -66,6 +68,17 @@ def test_the_bound_on_a_timed_instance_holds_without_the_milp(seed, monkeypatch)
     bound, sign = nfvopt.get_solver("auto").solve(instance).bound, -1 if instance.objective == "profit" else 1
     assert bound.served >= served
     assert sign * bound.objective <= sign * objective + 1e-7
+
+
+def test_a_restart_on_finding_a_solution_keeps_the_new_root():
+    batch = Batch(examples.instance("sharing-beats-shortest"), Run())
+    layout = Layout(batch.state, batch.pricer.base, batch.survey.servable, counting=False)
+    restarts = []
+    tree = Tree(layout, batch.pricer, 10.0, lambda _: restarts.append(tree.restart(-1.0)))
+    tree.master.require_served(2)
+    while not restarts:
+        tree.step(Run())
+    assert tree.floor == -1.0
 
 
 def test_the_count_is_bounded_under_latency():

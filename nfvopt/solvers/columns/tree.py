@@ -140,6 +140,8 @@ class Tree:
             children = split_plans(self.master, branch, relaxation)
             if (not children or self.branches % 8 == 0) and (plans := round_off(self.master, relaxation)):
                 self._offer(plans)
+                if self._current is not branch:  # it serves more, and the owner has restarted the tree
+                    return
         if not children:
             if converged:
                 self._leave(branch.floor)
