@@ -109,6 +109,7 @@ def test_tables_as_people_save_them(imported, way):
         ("links", "Köln,010", "Köln,10", r"links.csv, row 3, column B \('target'\): unknown node '10'"),
         ("links", "source,target,delay,bandwidth\n", "", "links.csv: has no header row"),
         ("nodes", "nat|ids", "nat|dpi", r"nodes.csv, row 3, column C \('hosts'\): unknown VNF 'dpi'"),
+        ("nodes", "010,,,", "010,,,\nExported 3 May", r"row 5, column A .*no link and no value"),
         ("nodes", "010,,,", "010,,,\nTotal,96", r"row 5, column A .*looks like a total"),
         ("vnfs", "no", "no" + "," * 1000 + "x", "row 2: has more than the 1,000 columns"),
         ("vnfs", "TRUE", "maybe", r"vnfs.csv, row 3, column D .*yes or no"),

@@ -1,6 +1,11 @@
 """The `nfvopt` program."""
 
+import atexit
+import errno
+import gc
+import io
 import logging
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -12,6 +17,9 @@ from nfvopt.model.errors import NfvoptError
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # The libraries make objects by the million that last to the end; looking them over took a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app = typer.Typer(
         help="Places service function chains on a network. Try: nfvopt solve abilene-30",
         no_args_is_help=True,
@@ -20,13 +28,30 @@ def main(arguments: list[str] | None = None) -> None:
         rich_markup_mode=None,  # rich's help pages would double the start-up time
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name.rstrip("_"))(import_module(f"{commands.__name__}.{module.name}").command)
+    modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
+    given = (sys.argv[1:] if arguments is None else arguments)[:1]
+    app.callback()(lambda: None)  # or typer would take a lone command for the whole program
+    for name in modules.keys() & given or modules:
+        app.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # an id that the terminal cannot show is spelt out
     if sys.stderr.isatty():
         logging.getLogger("nfvopt").setLevel(logging.INFO)
         logging.getLogger("nfvopt").addHandler(logging.StreamHandler())
     try:
-        app(arguments, prog_name="nfvopt")
+        try:
+            app(arguments, prog_name="nfvopt")
+        finally:
+            sys.stdout.flush()
     except NfvoptError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it ends
+        if error.errno == errno.EPIPE:  # the reader has had enough, as `head` does
+            sys.exit(1)
+        print(f"error: {error.strerror}", file=sys.stderr)
         sys.exit(2)

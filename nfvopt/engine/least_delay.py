@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from nfvopt.engine.compiled import Flags, Floats, Ints, Records, kernel
+from nfvopt.engine.compiled import Flags, Floats, Ints, Records, call_unchecked, kernel
 from nfvopt.engine.distances import Distances, distances_to, spread, spread_from
 from nfvopt.engine.problem import Problem
 from nfvopt.engine.room import usable_nodes
@@ -21,11 +21,12 @@ def least_delays(instance: Instance) -> Floats:
 
 def least_delay(state: State, request: int, usable: Flags) -> float:
     """With each function on a node where `usable[its position in the chain, node]`; infinite if there is no way."""
-    if state.problem.requests[request]["has_groups"]:
+    if state.problem.requests["has_groups"][request]:
         return _Stages(state, request, usable).least_delay()
     nodes = len(state.problem.cpu)
     scratch = np.empty(nodes, np.int32), np.empty(nodes), np.empty(nodes)
-    return _least_chain_delay(state.problem, state.delays, request, usable, *scratch)
+    usable = np.ascontiguousarray(usable, bool)
+    return call_unchecked(_least_chain_delay, state.problem, state.delays, int(request), usable, *scratch)
 
 
 @kernel

@@ -1,17 +1,19 @@
 """The best plan of one request against a state's ledger, by whichever search the request needs."""
 
 from math import inf
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch, new_chain_search
 from nfvopt.engine.chain.search import cheapest_chain
-from nfvopt.engine.groups.scratch import GroupSearch, new_group_search
-from nfvopt.engine.groups.search import best_grouped
-from nfvopt.engine.plan import NONE, Plan
+from nfvopt.engine.compiled import call_unchecked
+from nfvopt.engine.plan import MOVE, NONE, Plan
 from nfvopt.engine.problem import Problem, Tariff
 from nfvopt.engine.state import State
+
+if TYPE_CHECKING:
+    from nfvopt.engine.groups.scratch import GroupSearch
 
 
 class Found(NamedTuple):
@@ -22,16 +24,20 @@ class Found(NamedTuple):
 
 def best_plan(state: State, request: int, work_limit: int, cutoff: float = inf) -> Found:
     """The best plan of a value up to `cutoff`. A `work_limit` of 0 asks for a good one quickly, and no proof."""
-    problem = state.problem
+    problem, terms = state.problem, (int(request), float(cutoff), int(work_limit))
     search: ChainSearch | GroupSearch
-    if problem.latency or problem.requests[request]["has_groups"]:
-        search, tariff = state.kept(_group_search)
-        length = best_grouped(problem, state.ledger, tariff, search, request, cutoff, work_limit)
+    if problem.latency or problem.requests["has_groups"][request]:
+        from nfvopt.engine.groups.search import best_grouped  # many modules, which plain chains do without
+
+        groups, tariff = state.kept(_group_search)
+        search, length = groups, call_unchecked(best_grouped, problem, state.ledger, tariff, groups, *terms)
     else:
-        search = state.kept(_chain_search, work_limit)
-        length = cheapest_chain(problem, state.ledger, problem.tariff, search, request, cutoff, work_limit)
-    outcome = search.outcome[0]
-    return Found(None if length == NONE else search.plan[:length].copy(), outcome["cost"], outcome["proven"])
+        chains = state.kept(_chain_search, work_limit)
+        search, length = chains, call_unchecked(cheapest_chain, problem, state.ledger, problem.tariff, chains, *terms)
+    # Numpy copies records field by field, and bytes at once.
+    plan = None if length == NONE else np.frombuffer(bytearray(search.plan[:length].tobytes()), MOVE)
+    outcome = search.outcome
+    return Found(plan, outcome["cost"].item(), outcome["proven"].item())
 
 
 def _chain_search(state: State, work_limit: int) -> ChainSearch:
@@ -43,5 +49,7 @@ def objective_tariff(problem: Problem) -> Tariff:
     return Tariff._make(np.zeros_like(prices) for prices in problem.tariff) if problem.latency else problem.tariff
 
 
-def _group_search(state: State) -> tuple[GroupSearch, Tariff]:
+def _group_search(state: State) -> tuple["GroupSearch", Tariff]:
+    from nfvopt.engine.groups.scratch import new_group_search
+
     return new_group_search(state.problem, state.delays), objective_tariff(state.problem)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nfvopt.engine.compiled import Flags, Floats, Ints, Records, record
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance, Network, Request
 from nfvopt.model.limits import TOLERANCE
 
@@ -73,6 +74,7 @@ class Problem(NamedTuple):
     paths: int
 
 
+@building_in_bulk()
 def build_problem(instance: Instance) -> Problem:
     network, parallel = instance.network, instance.parallel
     nodes = {node.id: position for position, node in enumerate(network.nodes)}

@@ -1,17 +1,17 @@
-"""Where each function of a request has room, taken alone."""
+"""Where each function of a request has room, taken alone; and booking where the ledger's arrays have room."""
 
 import numpy as np
 
-from nfvopt.engine.compiled import Flags, kernel
-from nfvopt.engine.ledger import Ledger, can_start, tightest_replica
-from nfvopt.engine.plan import NONE
+from nfvopt.engine.compiled import Flags, call_unchecked, kernel
+from nfvopt.engine.ledger import Ledger, can_start, has_room, reserve, tightest_replica
+from nfvopt.engine.plan import NONE, Plan
 from nfvopt.engine.problem import Problem
 
 
 def usable_nodes(problem: Problem, ledger: Ledger, request: int) -> Flags:
     """[position in the chain, node]: a replica there has room for the function, or one can start."""
-    usable = np.empty((problem.requests[request]["functions"], len(problem.cpu)), bool)
-    _mark_usable(problem, ledger, request, usable)
+    usable = np.empty((problem.requests["functions"][request], len(problem.cpu)), bool)
+    call_unchecked(_mark_usable, problem, ledger, int(request), usable)
     return usable
 
 
@@ -25,3 +25,11 @@ def _mark_usable(problem: Problem, ledger: Ledger, request: int, usable: Flags) 
                 can_start(problem, ledger, row, node)
                 or tightest_replica(problem, ledger, function.vnf, node, function.rate) != NONE
             )
+
+
+@kernel
+def try_reserve(problem: Problem, ledger: Ledger, request: int, plan: Plan) -> tuple[bool, float]:
+    """Whether the ledger's arrays were long enough to book the plan, and if so its admission cost."""
+    if has_room(ledger, len(plan)):
+        return True, reserve(problem, ledger, request, plan)
+    return False, 0.0

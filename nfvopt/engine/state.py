@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats
+from nfvopt.engine.compiled import Floats, call_unchecked
 from nfvopt.engine.distances import Distances, fill_row, new_distances
-from nfvopt.engine.ledger import new_ledger, release, reserve
-from nfvopt.engine.plan import Plan
+from nfvopt.engine.ledger import new_ledger, release
+from nfvopt.engine.plan import MOVE, Plan
 from nfvopt.engine.problem import build_problem
-from nfvopt.engine.translation import Translator
+from nfvopt.engine.room import try_reserve
+from nfvopt.engine.translation import Aliases, Translator
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance, Request
 from nfvopt.model.solution import Placement, Solution
 
@@ -47,7 +49,7 @@ class State:
     def delays_to(self, node: int) -> Floats:
         """Each node's least delay to `node`, which is also that from it."""
         if not self.delays.known[node]:
-            fill_row(self.problem, self.delays, int(node))
+            call_unchecked(fill_row, self.problem, self.delays, int(node))
         return self.delays.rows[node, :]
 
     def kept(self, make: Callable[..., T], *arguments: object) -> T:
@@ -55,15 +57,19 @@ class State:
         key = make, *arguments
         if key not in self._kept:
             self._kept[key] = make(self, *arguments)
-        return cast(T, self._kept[key])
+        return self._kept[key]  # type: ignore[no-any-return]
 
     def reserve(self, request: int, plan: Plan) -> float:
         """Books a plan that fits, and returns its admission cost."""
-        self.ledger = self.ledger.with_room(len(plan))
-        return reserve(self.problem, self.ledger, request, plan)
+        plan = np.ascontiguousarray(plan, MOVE)
+        while True:
+            booked, cost = call_unchecked(try_reserve, self.problem, self.ledger, int(request), plan)
+            if booked:
+                return cost
+            self.ledger = self.ledger.with_room(len(plan))
 
     def release(self, request: int) -> None:
-        release(self.problem, self.ledger, request)
+        call_unchecked(release, self.problem, self.ledger, int(request))
 
     def admission_cost(self, request: int, plan: Plan) -> float:
         """What `reserve` would return."""
@@ -78,7 +84,7 @@ class State:
         for request in sorted(range(len(starts)), key=starts.__getitem__):
             while staying and staying[0][0] <= starts[request]:
                 _, leaving = heappop(staying)
-                if self.ledger.bookings[leaving].served:
+                if self.ledger.bookings["served"][leaving]:
                     self.release(leaving)
             heappush(staying, (ends[request], request))
             yield request
@@ -102,15 +108,19 @@ class State:
     def _first_function(self, request: int) -> int:
         return int(self.problem.requests["first_function"][request])
 
+    @building_in_bulk()
     def plans_of(self, solution: Solution) -> dict[int, Plan]:
         """The plans of a valid solution."""
         placements = {placement.request: placement for placement in solution.placements}
+        firsts = self.problem.requests["first_function"].tolist()
+        aliases: Aliases = {}
         return {
-            row: self.plan(row, placements[request.id])
+            row: self.translator.plan(request, firsts[row], placements[request.id], aliases)
             for row, request in enumerate(self.instance.requests)
             if request.id in placements
         }
 
+    @building_in_bulk()
     def solution(self, plans: Mapping[int, Plan]) -> Solution:
         requests, firsts = self.instance.requests, self.problem.requests["first_function"].tolist()
         return self.translator.solution((requests[row], firsts[row], plans[row]) for row in sorted(plans))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -67,7 +68,13 @@ def catalogue_file() -> Path:
 
 
 def catalogue() -> dict[str, Entry]:
-    return {fields["name"]: _entry(fields) for fields in json.loads(catalogue_file().read_bytes())["instances"]}
+    return dict(_parsed(catalogue_file().read_bytes()))
+
+
+@lru_cache(maxsize=1)
+def _parsed(content: bytes) -> dict[str, Entry]:
+    """Kept by content, since `nfvopt library` rewrites the file."""
+    return {fields["name"]: _entry(fields) for fields in json.loads(content)["instances"]}
 
 
 def catalogue_text(entries: Iterable[Entry]) -> str:

@@ -1,10 +1,7 @@
 """JSON and YAML text as plain dicts and lists."""
 
-import gc
 import json
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +9,6 @@ from nfvopt.model.errors import InputError
 from nfvopt.model.limits import MAX_FILE_BYTES, MAX_NESTING
 
 _INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
-
-
-@contextmanager
-def building_in_bulk() -> Iterator[None]:
-    """Pauses the garbage collector, which would otherwise scan a large instance again and again as it grows."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from nfvopt.instances.documents import building_in_bulk, parse_json, read_bytes
+from nfvopt.instances.documents import parse_json, read_bytes
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
 from nfvopt.model.limits import MAX_REQUESTS
@@ -34,6 +35,7 @@ def load_solution(path: PathLike) -> Solution:
         return validate(Solution, _read_document(file), from_text=is_yaml(file))
 
 
+@building_in_bulk()
 def save(instance: Instance, path: PathLike) -> None:
     """Writes an instance file, as YAML if the name ends in .yaml or .yml."""
     data = instance_data(instance)

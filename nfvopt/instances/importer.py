@@ -5,7 +5,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nfvopt.instances.documents import building_in_bulk
 from nfvopt.instances.tables import find_tables, holds_tables, read_table
 from nfvopt.instances.tables.chains import parse_chain
 from nfvopt.instances.tables.numbers import DecimalMark
@@ -13,6 +12,7 @@ from nfvopt.instances.tables.table import Row, Table, TableOptions
 from nfvopt.instances.topologies import load_topology
 from nfvopt.instances.topologies.from_tables import with_tables
 from nfvopt.instances.topologies.topology import KM_PER_MS, Fields, Topology, counted, typical_delay
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.consistency import check_request
 from nfvopt.model.errors import InputError, suggest
 from nfvopt.model.instance import Instance, Objective, Parallel, Prices, Request, Running, Vnf

@@ -2,6 +2,7 @@
 
 from math import fsum
 
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance
 from nfvopt.model.metrics import Evaluation, Metrics, RequestMetrics, Violation
 from nfvopt.model.solution import Placement, Solution
@@ -9,6 +10,7 @@ from nfvopt.model.timeline import Timeline
 from nfvopt.model.trace import Trace, Tracer
 
 
+@building_in_bulk()
 def evaluate(instance: Instance, solution: Solution) -> Evaluation:
     """Lists every rule that `solution` breaks, and measures it."""
     placements, violations = _by_request(instance, solution)

@@ -61,7 +61,7 @@ class Node(metaclass=Validated):
 
     def processing_price(self, vnf: str) -> float:
         price = self.processing_cost
-        return price if isinstance(price, float | int) else price.get(vnf, 0.0)
+        return price if isinstance(price, (float, int)) else price.get(vnf, 0.0)
 
 
 @dataclass(frozen=True, slots=True, config=CONFIG)

@@ -1,9 +1,11 @@
 """What `Solver.solve` returns: a checked solution, its metrics, and what is proven about it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance, Objective
 from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Metrics
@@ -52,10 +54,15 @@ class Result:
     seed: int
     seconds: float
     bound: Bound | None
-    rejected: tuple[Rejection, ...] = field(repr=False)
     interrupted: bool
     notes: tuple[str, ...]
     details: Mapping[str, float]
+    _explain: Callable[[], tuple[Rejection, ...]] = field(repr=False, compare=False)
+
+    @cached_property
+    def rejected(self) -> tuple[Rejection, ...]:
+        """Each with its reason, worked out on first use: that takes about as long as placing the requests."""
+        return self._explain()
 
     @property
     def gap(self) -> float | None:
@@ -70,6 +77,7 @@ class Result:
     def seconds_per_request(self) -> float | None:
         return self.seconds / len(self.instance.requests) if self.instance.requests else None
 
+    @building_in_bulk()
     def to_json(self) -> str:
         """The text of the solution file."""
         solution = adapter(Solution).dump_python(self.solution, exclude_none=True)

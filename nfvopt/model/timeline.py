@@ -27,6 +27,7 @@ class _Server:
 class _Replica:
     server: _Server
     vnf: Vnf
+    price: float  # of processing
     running: bool = False
     cpu: float = 0.0
     load: float = 0.0
@@ -91,7 +92,7 @@ class Timeline:
                 upkeep += self._start(replica, vnf.cpu * rate / vnf.capacity if vnf.dedicated else vnf.cpu, now)
             if not vnf.dedicated:
                 upkeep -= self._prices.idle_vnf_cpu * vnf.cpu * rate / vnf.capacity
-            processing += rate * replica.server.node.processing_price(vnf.id)
+            processing += rate * replica.price
             replica.functions += 1
             replica.load_time += rate * (end - now)
             replica.load += rate
@@ -164,7 +165,8 @@ class Timeline:
                 yield Violation("bandwidth", f"the link from {source!r} to {target!r} carries {load}")
 
     def _new_replica(self, key: ReplicaKey) -> _Replica:
-        replica = self._replicas[key] = _Replica(self._servers[key[0]], self._vnfs[key[1]])
+        server = self._servers[key[0]]
+        replica = self._replicas[key] = _Replica(server, self._vnfs[key[1]], server.node.processing_price(key[1]))
         return replica
 
     def _start(self, replica: _Replica, cpu: float, now: float) -> float:
@@ -179,8 +181,10 @@ class Timeline:
         replica.cpu, replica.since = cpu, now
         server.taken += cpu
         server.replicas += 1
-        server.peak = max(server.peak, server.taken)
-        server.peak_replicas = max(server.peak_replicas, server.replicas)
+        if server.taken > server.peak:
+            server.peak = server.taken
+        if server.replicas > server.peak_replicas:
+            server.peak_replicas = server.replicas
         idle_vnf_cpu = 0.0 if replica.vnf.dedicated else cpu
         return prices.energy * watts + prices.idle_node_cpu * idle_node_cpu + prices.idle_vnf_cpu * idle_vnf_cpu
 

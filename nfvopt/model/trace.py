@@ -52,22 +52,23 @@ class Tracer:
             return trace
         node, rate, merged = request.source, request.rate, False
         for stage, step in zip((*request.chain, None), placement.steps, strict=True):
-            if isinstance(stage, Group) and isinstance(step, GroupStep):
-                node = self._group(trace, stage, step, node, rate)
-                if trace.malformed:
-                    return trace
-                rate *= prod(self._vnfs[vnf].rate_factor for vnf in stage.parallel)
-            elif isinstance(step, Step) and step.vnf == stage:
+            if isinstance(step, Step) and (vnf := step.vnf) == stage:
                 if merged and len(step.route) > 1:
                     self._broken(trace, "branches", f"moves on from the merge node {node!r} before its next step")
                 node, delay = self._hop(trace, step, node, rate)
                 trace.delay += delay
-                rate *= 1.0 if step.vnf is None else self._vnfs[step.vnf].rate_factor
+                if vnf is not None:
+                    rate *= self._vnfs[vnf].rate_factor
+                merged = False
+            elif isinstance(step, GroupStep) and isinstance(stage, Group):
+                node, merged = self._group(trace, stage, step, node, rate), True
+                if trace.malformed:
+                    return trace
+                rate *= prod(self._vnfs[member].rate_factor for member in stage.parallel)
             else:
                 found = "a group" if isinstance(step, GroupStep) else _name(step.vnf)
                 self._malformed(trace, "chain", f"has {found} where its chain has {_name(stage)}")
                 return trace
-            merged = isinstance(step, GroupStep)
         if node != request.target:
             self._broken(trace, "route", f"ends at {node!r}, not at its target {request.target!r}")
         if request.max_delay is not None and _is_late(trace.delay, request.max_delay):

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import ClassVar
 
@@ -12,7 +13,7 @@ from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance, Objective
 from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Evaluation, Metrics
-from nfvopt.model.result import Bound, Result, rank
+from nfvopt.model.result import Bound, Rejection, Result, rank
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.run import Progress, Run, catching_ctrl_c
 
@@ -84,10 +85,7 @@ class Solver(ABC):
         name = self.name or type(self).__name__
         self.require_handled(instance)
         warm = checked_start(instance, time_limit, seed, warm_start)
-        from nfvopt.solvers import reasons  # loads numba, which `import nfvopt` must not
-
         self.prepare(instance)
-        reasons.prepare_reasons(instance)
         run = Run(int(seed), warm_start, progress, limit_given=time_limit is not None)
         run.deadline = run.started + (self.default_time_limit if time_limit is None else time_limit)
         with catching_ctrl_c(run.interrupt):
@@ -108,10 +106,10 @@ class Solver(ABC):
                 seed=run.seed,
                 seconds=seconds,
                 bound=answer.bound and _checked_bound(name, instance, answer.bound, evaluation.metrics),
-                rejected=reasons.explain_rejections(instance, answer.solution, patience),
                 interrupted=run.interrupt.is_set(),
                 notes=answer.notes,
                 details=answer.details,
+                _explain=partial(_rejections, instance, answer.solution, patience),
             )
 
 
@@ -125,6 +123,14 @@ def checked_start(instance: Instance, time_limit: object, seed: object, start: S
     if evaluation and not evaluation.valid:
         raise InputError(f"the given solution is not valid for this instance: {_broken(evaluation)}")
     return evaluation
+
+
+def _rejections(instance: Instance, solution: Solution, seconds: float) -> tuple[Rejection, ...]:
+    if len(solution.placements) == len(instance.requests):
+        return ()
+    from nfvopt.solvers.reasons import explain_rejections  # loads numba, which `check` must not
+
+    return explain_rejections(instance, solution, seconds)
 
 
 def _rank(instance: Instance, metrics: Metrics) -> tuple[int, float]:

@@ -12,6 +12,7 @@ from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
 
 SEQUENTIAL = Handles(objectives=("cost", "profit"), groups=False)  # the sharing paper's problem
+_FIRST_ROOM = 256  # moves; spares a small run growing the ledger again and again
 
 
 class OnlineSolver(Solver):
@@ -46,6 +47,7 @@ class OnlineSolver(Solver):
         plans = state.plans_of(run.warm_start) if run.warm_start and not state.instance.timed else {}
         for request, kept in plans.items():
             state.reserve(request, kept)
+        state.ledger = state.ledger.with_room(_FIRST_ROOM)
         state.must_stop = lambda: run.over
         for seen, request in enumerate(state.arrivals()):
             if request in plans:

@@ -1,7 +1,6 @@
 """Why each rejected request was rejected, in words that a planner can act on."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from math import inf
 from typing import Any
 
@@ -14,10 +13,12 @@ from nfvopt.engine.placer import best_plan
 from nfvopt.engine.problem import SLACK
 from nfvopt.engine.room import usable_nodes
 from nfvopt.engine.state import State
+from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance
 from nfvopt.model.result import Rejection
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.rehearsal import rehearse
+from nfvopt.solvers.run import Run, catching_ctrl_c
 
 _NAMED = 3  # full links or nodes in one reason
 _UNTAKEN = "there was room when it arrived, but the solver did not take it"
@@ -25,23 +26,32 @@ _UNFOUND = "there is room for it, but the solver did not find it; try 'auto', or
 
 
 def prepare_reasons(instance: Instance) -> None:
-    rehearse(explain_rejections, instance, lambda sample: explain_rejections(sample, Solution(()), inf))
+    rehearse(prepare_reasons, instance, lambda sample: _explained(sample, Solution(()), Run()))
 
 
+@building_in_bulk()
 def explain_rejections(instance: Instance, solution: Solution, seconds: float) -> tuple[Rejection, ...]:
-    """Judges each against what was left: at its arrival if timed, else at the end. Stops looking after `seconds`."""
-    if len(solution.placements) == len(instance.requests):
-        return ()
+    """Judges each against what was left: at its arrival if timed, else at the end.
+
+    Stops looking after `seconds`, or at Ctrl-C, which must not cost the caller a result that is not yet saved.
+    """
+    run = Run()
+    with catching_ctrl_c(run.interrupt):
+        prepare_reasons(instance)
+        return _explained(instance, solution, run, seconds)
+
+
+def _explained(instance: Instance, solution: Solution, run: Run, seconds: float = inf) -> tuple[Rejection, ...]:
     state = State(instance)
     judge, plans = Judge(state, _UNTAKEN if instance.timed else _UNFOUND), state.plans_of(solution)
-    deadline = time.perf_counter() + seconds
+    run = run.part(seconds)
     reasons = {}
     for request in (
         state.arrivals() if instance.timed else [*plans, *sorted({*range(len(instance.requests))} - {*plans})]
     ):
         if request in plans:
             state.reserve(request, plans[request])
-        elif time.perf_counter() < deadline:
+        elif not run.over:
             reasons[request] = judge.reason(request)
         else:
             reasons[request] = "no place was found for it within the time limit"
@@ -56,19 +66,20 @@ class Judge:
         self._state = state
         self._empty = state.ledger.copy()
         self._nodes = [node.id for node in state.instance.network.nodes]
+        # Columns by themselves: one field of a record takes numpy longer to read than a small array takes to sum.
+        self._arcs = [state.problem.arcs[field].copy() for field in ("tail", "head", "channel", "delay")]
 
     def reason(self, request: int) -> str:
-        checks: tuple[Callable[[int], str | None], ...] = (self._impossible, self._declined, self._crowded_out)
-        reasons = (check(request) for check in checks)
-        return next(filter(None, reasons), "its own functions and hops together need more than is free")
+        hosts = usable_nodes(self._state.problem, self._empty, request)
+        reason = self._impossible(request, hosts) or self._declined(request) or self._crowded_out(request, hosts)
+        return reason or "its own functions and hops together need more than is free"
 
-    def _impossible(self, request: int) -> str | None:
+    def _impossible(self, request: int, usable: Flags) -> str | None:
         state, wanted = self._state, self._state.requests[request]
-        usable = usable_nodes(state.problem, self._empty, request)
         needed = least_delay(state, request, usable)
-        if needed == inf and self._detours(request)[0][state.problem.requests[request]["source"]] == inf:
+        if needed == inf and self._detours(request)[0][state.problem.requests["source"][request]] == inf:
             return f"no path joins {wanted.source!r} and {wanted.target!r}: they are in different components"
-        for name, function in self._homeless(request, usable):
+        for name, function in self._homeless(request, usable) if needed == inf else ():
             capacity = state.problem.vnfs[function["vnf"]]["capacity"]
             if function["rate"] > capacity * SLACK:
                 return f"brings {function['rate']:g} Mb/s to {name!r}, of which one replica takes {capacity:g}"
@@ -84,38 +95,42 @@ class Judge:
         found = best_plan(self._state, request, QUICK)
         if found.plan is None:
             return None
-        revenue = self._state.problem.requests[request]["revenue"]
+        revenue = self._state.problem.requests["revenue"][request]
         if self._state.problem.profit and found.value > revenue:
             return f"would earn {revenue:.6g} and cost about {found.value:.6g}"
         return self._overlooked
 
-    def _crowded_out(self, request: int) -> str | None:
+    def _crowded_out(self, request: int, hosts: Flags) -> str | None:
         state, problem = self._state, self._state.problem
-        wanted = problem.requests[request]
+        max_delay = problem.requests["max_delay"][request]
         usable = usable_nodes(problem, state.ledger, request)
-        for name, function in self._homeless(request, usable):
-            return f"no replica of {name!r} has {function['rate']:g} Mb/s free, and no node the CPU for another"
+        lost = hosts > usable
         to_target, from_source = self._detours(request)
-        needed = least_delay(state, request, usable)
-        if needed > wanted["max_delay"] or needed == inf:
-            filled = np.flatnonzero((usable_nodes(problem, self._empty, request) & ~usable).any(axis=0))
+        if lost.any() and ((needed := least_delay(state, request, usable)) > max_delay or needed == inf):
+            for name, function in self._homeless(request, usable):
+                return f"no replica of {name!r} has {function['rate']:g} Mb/s free, and no node the CPU for another"
+            filled = np.flatnonzero(lost.any(axis=0))
             nearest = filled[np.argsort((from_source + to_target)[filled], kind="stable")][:_NAMED]
             return "the nodes near enough have no CPU left: " + ", ".join(repr(self._nodes[n]) for n in nearest)
 
-        arcs = problem.arcs
-        free = (problem.bandwidth * SLACK - state.ledger.traffic)[arcs["channel"]]
-        through = from_source[arcs["tail"]] + arcs["delay"] + to_target[arcs["head"]]
-        rate = max([wanted["final_rate"], *self._functions(request)["rate"]])
-        full = np.flatnonzero((free < rate) & (through <= wanted["max_delay"]) & (through < inf))
+        tails, heads, channels, delays = self._arcs
+        rate = max([problem.requests["final_rate"][request], *self._functions(request)["rate"].tolist()])
+        free = problem.bandwidth * SLACK - state.ledger.traffic
+        full = np.flatnonzero((free < rate)[channels])
+        through = from_source[tails[full]] + delays[full] + to_target[heads[full]]
         names: dict[int, str] = {}
-        for arc in full[np.argsort(through[full], kind="stable")][: 2 * _NAMED]:
-            ends = f"{self._nodes[arcs[arc]['tail']]!r} to {self._nodes[arcs[arc]['head']]!r}"
-            names.setdefault(arcs[arc]["channel"], f"{ends} ({round(free[arc], 3):g} free)")
-        return f"needs {rate:g} Mb/s, and links are full: " + ", ".join([*names.values()][:_NAMED]) if names else None
+        for rank in through.argsort(kind="stable")[: 2 * _NAMED].tolist():
+            arc = full[rank]
+            if through[rank] > max_delay or through[rank] == inf or len(names) == _NAMED:
+                break
+            if (channel := channels[arc]) not in names:
+                ends = f"{self._nodes[tails[arc]]!r} to {self._nodes[heads[arc]]!r}"
+                names[channel] = f"{ends} ({round(float(free[channel]), 3):g} free)"
+        return f"needs {rate:g} Mb/s, and links are full: " + ", ".join(names.values()) if names else None
 
     def _functions(self, request: int) -> Records:
-        wanted = self._state.problem.requests[request]
-        return self._state.problem.functions[wanted["first_function"] :][: wanted["functions"]]
+        requests = self._state.problem.requests
+        return self._state.problem.functions[requests["first_function"][request] :][: requests["functions"][request]]
 
     def _homeless(self, request: int, usable: Flags) -> Iterator[tuple[str, Any]]:
         """The functions that no node can run, each with its VNF's id."""
@@ -124,5 +139,5 @@ class Judge:
 
     def _detours(self, request: int) -> tuple[Floats, Floats]:
         """Each node's least delay to the request's target, and from its source."""
-        wanted = self._state.problem.requests[request]
-        return self._state.delays_to(wanted["target"]), self._state.delays_to(wanted["source"])
+        state, requests = self._state, self._state.problem.requests
+        return state.delays_to(requests["target"][request]), state.delays_to(requests["source"][request])

@@ -75,6 +75,7 @@ def perform(job: Job, prepared: Callable[[], None]) -> Outcome:
             loaded = time.perf_counter()
             prepared()
             result = solver.solve(instance, time_limit=job.time_limit, seed=job.seed, progress=note)
+            _ = result.rejected  # explaining is part of solving, and is done on first use
         timings = {"load_seconds": loaded - begun, "solve_seconds": time.perf_counter() - loaded}
         if result.interrupted:
             return Outcome("interrupted", "stopped by Ctrl-C")

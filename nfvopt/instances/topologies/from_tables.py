@@ -42,6 +42,10 @@ def with_tables(base: Topology, nodes: Table | None, links: Table | None) -> Top
         row.build(Link, {"delay": 0.0} | {field: value for field, value in row.fields.items() if field != "length"})
         if row.fields.get("length", 0) < 0:
             raise row.error("length", "must be at least 0")
+    if nodes and (linked or any(len(row.fields) > 1 for row in nodes.rows)) and not base.nodes:
+        for row in nodes.rows:
+            if len(row.fields) == 1 and (name := row.fields["id"]) not in linked:
+                raise row.error("id", f"{name!r} has no link and no value; remove the row, or give it a cpu")
     listed, merging = merge_links(row.fields for row in link_rows)
     pairs: dict[frozenset[str], Fields] = {}
     for link in (*base.links, *listed):
