@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint wheel
 
 demo: .venv/.core
 	$(BIN)/nfvopt solve abilene-30
@@ -14,6 +14,9 @@ lint: .venv/.extras
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel:
+	PYTHON=$(PYTHON) bash .ci/wheel
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
