@@ -71,6 +71,17 @@ class LinearProgram:
         duals = np.array(solution.row_dual) / self._scale
         return Optimum(highs.getObjectiveValue() / self._scale, np.array(solution.col_value), duals)
 
+    def solve_whole(self, lower: Floats, upper: Floats, cutoff: float, seconds: float) -> Floats | None:
+        """The best values in whole numbers found within these bounds, on a copy. Nothing is proven."""
+        model = self._highs.getLp()
+        model.col_lower_, model.col_upper_ = lower, upper
+        model.integrality_ = [highspy.HighsVarType.kInteger] * len(lower)
+        highs = new_highs(time_limit=seconds, objective_bound=cutoff * self._scale)
+        highs.passModel(model)
+        highs.run()
+        solution = highs.getSolution()
+        return np.rint(solution.col_value) if solution.value_valid else None
+
 
 def _packed(count: int, lines: Keys, indices: Keys, values: Floats) -> tuple[object, ...]:
     order = np.argsort(lines, kind="stable")

@@ -103,6 +103,18 @@ class Master:
         variables, weights = values[: len(self._lower)], values[self._first_plan :]
         return Relaxation(value, variables, weights, signed, values[self._artificial].sum())
 
+    def solve_whole(self, cutoff: float, seconds: float) -> Relaxation | None:
+        """The reduced MILP: a choice among the plans found so far, whatever the branch. It has no duals."""
+        layout, artificial, plans = self.layout, np.zeros(len(self._artificial)), np.ones(len(self.plans))
+        lower, upper = (
+            np.concatenate([layout.lower, artificial, 0 * plans]),
+            np.concatenate([layout.upper, artificial, plans]),
+        )
+        values = self._lp.solve_whole(lower, upper, cutoff, seconds)
+        if values is None:
+            return None
+        return Relaxation(np.nan, values[: len(layout.lower)], values[self._first_plan :], np.zeros(0), 0.0)
+
     def charges(self, duals: Floats) -> Records:
         """The pricing terms of the ties."""
         return self.layout.charges(self._tie_keys, duals[self._tie_rows])

@@ -11,6 +11,8 @@ from nfvopt.solvers.columns.tree import Tree
 from nfvopt.solvers.run import Run
 
 _COUNT_SHARE = 0.35
+_MILP_SECONDS = 0.7
+_MILP_PLANS = 2_500  # on more, HiGHS overruns a short limit
 
 
 class Prover:
@@ -22,6 +24,7 @@ class Prover:
         self._valuer: Tree | None = None
         self._seen, self._required, self._plain_floor = batch.best, batch.required, self._floor_alone()
         self._seconds = {True: 0.0, False: 0.0}  # spent counting, and not
+        self._milp_due = dict.fromkeys(self._seconds, _MILP_SECONDS)
 
     @property
     def bound(self) -> Bound:
@@ -70,11 +73,21 @@ class Prover:
             if tree.advice is not None:
                 batch.favour = tree.advice
         self._seconds[counting] += run.elapsed - began
+        self._try_reduced_milp(tree, run)
         run.report("proving", batch.best.served, batch.objective, self.bound)
 
     def work(self, run: Run) -> None:
         while not run.over and not self.exhausted:
             self.step(run)
+
+    def _try_reduced_milp(self, tree: Tree, run: Run) -> None:
+        """At growing intervals. With prices on nodes or replicas it is slow, and annealing does better."""
+        layout = tree.master.layout
+        spent, priced = self._seconds[layout.counting], layout.costs[: layout.rejected[0]].any()
+        due = tree.exhausted or (tree.branches and spent >= self._milp_due[layout.counting])
+        if due and not priced and tree.floor < tree.cutoff and len(tree.master.plans) <= _MILP_PLANS and not run.over:
+            self._milp_due[layout.counting] = 3 * spent
+            tree.choose_among_plans(min(max(spent, _MILP_SECONDS), 2 * _MILP_SECONDS, run.remaining / 2))
 
     def _count_is_due(self) -> bool:
         share = _COUNT_SHARE if self._counter and self._counter.branches else 0.8

@@ -87,6 +87,10 @@ class Tree:
         elif (settled or not added) and not self._tighten(relaxation):
             self._split(branch, relaxation, converged=not added)
 
+    def choose_among_plans(self, seconds: float) -> None:
+        if (choice := self.master.solve_whole(self.cutoff, seconds)) and (plans := round_off(self.master, choice)):
+            self._offer(plans)
+
     def _tighten(self, relaxation: Relaxation) -> bool:
         """Adds only the rows that bear on the next split: all at once would make the LP many times slower."""
         master, layout, values = self.master, self.master.layout, relaxation.variables
