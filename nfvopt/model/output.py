@@ -34,12 +34,15 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def json_text(value: object, indent: str = "") -> str:
-    """JSON with a line for each entry of a list: short, and easy to read, search and compare."""
+    """JSON with a line for each entry of a list: short, and easy to read, search and compare.
+
+    An entry of a list that is bytes is JSON already.
+    """
     inner = indent + "  "
     if isinstance(value, dict) and value:
         lines, brackets = [f"{to_json(key).decode()}: {json_text(entry, inner)}" for key, entry in value.items()], "{}"
     elif isinstance(value, list | tuple) and value:
-        lines, brackets = [to_json(entry).decode() for entry in value], "[]"
+        lines, brackets = [(entry if type(entry) is bytes else to_json(entry)).decode() for entry in value], "[]"
     else:
         return to_json(value).decode()
     return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}" + "\n" * (not indent)

@@ -10,7 +10,7 @@ from nfvopt.model.instance import Instance, Objective
 from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Metrics
 from nfvopt.model.output import PathLike, json_text, write_text
-from nfvopt.model.solution import Solution
+from nfvopt.model.solution import Placement, Solution
 from nfvopt.model.validation import adapter
 
 
@@ -80,7 +80,7 @@ class Result:
     @building_in_bulk()
     def to_json(self) -> str:
         """The text of the solution file."""
-        solution = adapter(Solution).dump_python(self.solution, exclude_none=True)
+        as_json = adapter(Placement).serializer.to_json  # one by one: all of them as dicts would flood the memory
         return json_text(
             {
                 "format": self.solution.format,
@@ -96,7 +96,7 @@ class Result:
                 "notes": self.notes,
                 "details": dict(self.details),
                 "metrics": adapter(Metrics).dump_python(self.metrics),
-                "placements": solution["placements"],
+                "placements": [as_json(placement, exclude_none=True) for placement in self.solution.placements],
                 "rejected": self.rejected,
             }
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.compiled import Flags, Floats, Records
+from nfvopt.engine.distances import spread
 from nfvopt.engine.least_delay import least_delay
 from nfvopt.engine.placer import best_plan
 from nfvopt.engine.problem import SLACK
@@ -92,6 +93,8 @@ class Judge:
         return None
 
     def _declined(self, request: int) -> str | None:
+        if self._cut_off(request):  # spares the search, which is at its slowest where nothing fits
+            return None
         found = best_plan(self._state, request, QUICK)
         if found.plan is None:
             return None
@@ -99,6 +102,21 @@ class Judge:
         if self._state.problem.profit and found.value > revenue:
             return f"would earn {revenue:.6g} and cost about {found.value:.6g}"
         return self._overlooked
+
+    def _cut_off(self, request: int) -> bool:
+        """Whether full links leave no way to the target in time, even without visiting any function."""
+        state, problem = self._state, self._state.problem
+        requests, (_, _, channels, delays) = problem.requests, self._arcs
+        full = problem.bandwidth * SLACK - state.ledger.traffic < min(self._rates(request))
+        if not full.any():
+            return False
+        to_target = np.full(len(problem.cpu), inf)
+        to_target[requests["target"][request]] = 0.0
+        spread(
+            problem.first_arc, problem.arcs, np.where(full[channels], inf, delays), 1.0, to_target, state.delays.heap
+        )
+        needed = to_target[requests["source"][request]]
+        return bool(needed == inf or needed > requests["max_delay"][request])
 
     def _crowded_out(self, request: int, hosts: Flags) -> str | None:
         state, problem = self._state, self._state.problem
@@ -114,7 +132,7 @@ class Judge:
             return "the nodes near enough have no CPU left: " + ", ".join(repr(self._nodes[n]) for n in nearest)
 
         tails, heads, channels, delays = self._arcs
-        rate = max([problem.requests["final_rate"][request], *self._functions(request)["rate"].tolist()])
+        rate = max(self._rates(request))
         free = problem.bandwidth * SLACK - state.ledger.traffic
         full = np.flatnonzero((free < rate)[channels])
         through = from_source[tails[full]] + delays[full] + to_target[heads[full]]
@@ -127,6 +145,9 @@ class Judge:
                 ends = f"{self._nodes[tails[arc]]!r} to {self._nodes[heads[arc]]!r}"
                 names[channel] = f"{ends} ({round(float(free[channel]), 3):g} free)"
         return f"needs {rate:g} Mb/s, and links are full: " + ", ".join(names.values()) if names else None
+
+    def _rates(self, request: int) -> list[float]:
+        return [self._state.problem.requests["final_rate"][request], *self._functions(request)["rate"].tolist()]
 
     def _functions(self, request: int) -> Records:
         requests = self._state.problem.requests
