@@ -26,6 +26,11 @@ _BUILT_IN = {
     "gaa": "nfvopt.solvers.gaa:Gaa",
     "lba": "nfvopt.solvers.lba:Lba",
     "sipa": "nfvopt.solvers.sipa:Sipa",
+    "pg-cnn": "nfvopt.learned.pg_cnn.solver:PgCnn",
+    "rl-pareto": "nfvopt.learned.pareto.solvers:RlPareto",
+    "ppo": "nfvopt.learned.pareto.solvers:Ppo",
+    "dqn": "nfvopt.learned.pareto.solvers:Dqn",
+    "foresight": "nfvopt.learned.foresight.solver:Foresight",
 }
 
 

@@ -1,0 +1,1 @@
+"""Learned solvers, their environments and their training. They need the `learn` extra."""

@@ -1,0 +1,13 @@
+"""The packages of the `learn` extra, which a plain install lacks."""
+
+from importlib.util import find_spec
+
+from nfvopt.model.errors import UnsupportedError
+
+
+def require_extra(purpose: str, *packages: str) -> None:
+    for package in packages:
+        if find_spec(package) is None:
+            raise UnsupportedError(
+                f'{purpose} needs {package}, which is not installed; run pip install ".[learn]" in a clone of nfvopt'
+            )

@@ -1,0 +1,1 @@
+"""`pg-cnn`: the policy of Section IV of the sharing paper."""

@@ -1,0 +1,1 @@
+"""Placing a request as a series of choices, for many instances at once."""
