@@ -1,6 +1,7 @@
 """`auto` on a timed instance: the best of the one-at-a-time solvers, then the MILP with hindsight."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 
 from nfvopt.engine.pricing import Pricer
 from nfvopt.engine.state import State
@@ -16,7 +17,7 @@ from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
 
 # `myopic` is best for each request, but another's habits may leave more room for those to come.
-_CANDIDATES = ("myopic", "bwga", "viterbi", "lba", "gaa")
+_CANDIDATES = ("myopic", "foresight", "bwga", "viterbi", "lba", "gaa")
 
 
 def prepare_timed(instance: Instance) -> None:
@@ -46,7 +47,8 @@ def search_timed(instance: Instance, run: Run) -> Answer:
 
 
 def _candidates(instance: Instance) -> list[Solver]:
-    return [solver for solver in map(get_solver, _CANDIDATES) if not solver.handles.lacks(instance)]
+    names = (name for name in _CANDIDATES if name != "foresight" or find_spec("safetensors"))  # the `learn` extra
+    return [solver for solver in map(get_solver, names) if not solver.handles.lacks(instance)]
 
 
 def _bound(instance: Instance, served: int, run: Run) -> Bound:
