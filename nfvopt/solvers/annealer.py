@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import count
 from math import inf
 
 import numpy as np
@@ -19,6 +20,7 @@ from nfvopt.solvers.run import Run
 _FIRST_ROUND = 300  # iterations
 _GROUP_WORK = 2_000  # a quick search for groups misses the best plan by a few percent
 _GROWTH = 1.6
+_LONGEST_ROUND = 500  # iterations for each request; past that, more rounds gain more than longer ones
 _WARM_UP = 60  # iterations for each request
 _GUIDANCE = 0.6  # at 1 a marginal request would be worth nothing, and at 0 all would be worth the same
 # Where a request is worth much, more get served; where it is worth little, as many get served on fewer nodes.
@@ -47,7 +49,7 @@ class Annealer:
 
         `meanwhile` takes one worker's place. It is called again and again, and ends the round by returning False.
         """
-        batch, length = self._batch, min(self._length, most)
+        batch, length = self._batch, min(self._length, most, _LONGEST_ROUND * len(self._servable))
         if most == inf and run.remaining < 2 * length * self._seconds_per_iteration:
             length = max(0.97 * run.remaining / self._seconds_per_iteration, 50)  # a cooling cut short is wasted
         cycle, ended, began = self._cycle(run, int(length)), threading.Event(), time.perf_counter()
@@ -55,8 +57,8 @@ class Annealer:
         with ThreadPoolExecutor(len(walkers)) as pool:
             try:
                 coolings = [
-                    pool.submit(walker.cool, batch.best, cycle, batch.favour, lambda: run.over or ended.is_set())
-                    for walker in walkers
+                    pool.submit(walker.cool, batch.best, own, batch.favour, lambda: run.over or ended.is_set())
+                    for walker, own in zip(walkers, self._varied(cycle), strict=False)
                 ]
                 while wait(coolings, 0 if meanwhile else 0.05).not_done:
                     if not meanwhile:
@@ -67,9 +69,13 @@ class Annealer:
                 ended.set()
         self._seconds_per_iteration = (time.perf_counter() - began) / cycle.iterations
         self._rounds += 1
-        self._length = int(self._length * _GROWTH ** (0.5 if batch.best.served < len(self._servable) else 1))
+        self._length = int(length * _GROWTH ** (0.5 if batch.best.served < len(self._servable) else 1))
         for cooling in coolings:
             batch.keep(cooling.result())
+
+    def _varied(self, cycle: Cycle) -> Iterator[Cycle]:
+        """Workers take turns at looking for other nodes, and at making the best of the present ones."""
+        return (replace(cycle, tilt_share=(0.25, 0.8)[turn % 2]) for turn in count(self._rounds // 2))
 
     def _cycle(self, run: Run, iterations: int) -> Cycle:
         """While requests are rejected, every other round looks for room, with scarce resources priced."""

@@ -13,7 +13,6 @@ from nfvopt.engine.lns.trips import choose_node_change, choose_tilt
 from nfvopt.engine.lns.walk import NOW, STEP, TRIP, Walk, energy, keep_if_best, restore, save
 from nfvopt.engine.problem import Problem
 
-_TILTS = 0.3  # the share of trips that keep the active nodes, and move load between them
 _TRIP_HEAT = 3.0  # times the temperature
 _LEEWAY = 0.5  # units, times the root of the requests moved
 _PATIENCE = 3.0  # polishing goes on while this many times its latest gain would do
@@ -42,7 +41,7 @@ def anneal(
         reward = settings.trip_reward if sets_out else settings.reward
         if sets_out:
             save(ledger, walk, TRIP)
-            if uniform(dice) < _TILTS:
+            if uniform(dice) < settings.tilt_share:
                 count = choose_tilt(problem, ledger, walk)
             else:
                 count = choose_node_change(problem, ledger, walk, search)

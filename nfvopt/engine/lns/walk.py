@@ -23,6 +23,7 @@ SETTINGS = record(
     temperature="f8",
     unit="f8",  # a typical request's value, activation aside
     trip_share="f8",  # of the work, spent on changing the active nodes
+    tilt_share="f8",  # of the trips, which keep the active nodes and move load between them
     search_work="i8",  # the work limit of each search
     trip_work="i8",
     trip_goal="f8",  # the energy at which the present trip is a success

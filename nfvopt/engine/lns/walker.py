@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class Cycle:
     reward: float
     trip_share: float
     trip_reward: float
+    tilt_share: float = 0.0
     guidance: float = 0.0
     steering: float = 0.0
     search_work: int = QUICK
@@ -59,7 +60,7 @@ class Walker:
     def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
         """The best solution met on the way from `start`."""
         problem, settings = self._problem, self.walk.settings[0]
-        for name in ("unit", "reward", "trip_reward", "trip_share", "guidance", "steering", "search_work"):
+        for name in asdict(cycle).keys() - {"iterations", "hot", "cold"}:
             settings[name] = getattr(cycle, name)
         settings.temperature, settings.work, settings.trip_work, settings.polish_left = cycle.hot, 0, 0, 0
         self.walk.favour[:] = favour
