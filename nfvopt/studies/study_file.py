@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from glob import glob
 from itertools import product
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import BeforeValidator, Field, with_config
 
 from nfvopt.instances.documents import decode, read_bytes
 from nfvopt.instances.generators import generate
+from nfvopt.instances.library import library_names
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import NotAFlag, Positive
 from nfvopt.model.validation import CONFIG, located, validate
@@ -59,6 +61,8 @@ def read_study(path: Path, *, quick: bool) -> tuple[Settings, list[Case]]:
             data = {"title": path.stem} | tomllib.loads(decode(read_bytes(path)))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{error}; fix the TOML there") from None
+        if isinstance(data.get("generate"), dict):
+            raise InputError("[generate] may be repeated, so it takes double brackets; write [[generate]]")
         smaller = data.pop("quick", None)
         settings = validate(Settings, data)
         if isinstance(smaller, dict):
@@ -67,7 +71,7 @@ def read_study(path: Path, *, quick: bool) -> tuple[Settings, list[Case]]:
             settings = reduced if quick else settings
         elif quick or smaller is not None:
             raise InputError("has no [quick] table; add one, or run the full size")
-        cases = [case for source in settings.instances for case in _listed(source, path.parent)]
+        cases = [case for source in settings.instances for case in cases_matching(source, path.parent)]
         for position, generated in enumerate(settings.generate):
             with located(f"generate[{position}]"):
                 cases += _generated(generated, path.parent)
@@ -83,11 +87,13 @@ def _overlaid(full: Any, quick: Any) -> Any:
     return quick
 
 
-def _listed(source: str, folder: Path) -> list[Case]:
-    matches = [source] if (folder / source).exists() else sorted(glob(source, root_dir=folder))  # noqa: PTH207
-    if not matches and "*" in source:
-        raise InputError(f"no file matches {source!r}; check the pattern")
-    return [case_of(folder / match) for match in matches] or [case_of(source)]
+def cases_matching(source: str, folder: Path) -> list[Case]:
+    """The files of that name or pattern, or else the library's instances."""
+    files = [source] if (folder / source).exists() else sorted(glob(source, root_dir=folder))  # noqa: PTH207
+    found = [str(folder / file) for file in files] or [name for name in library_names() if fnmatchcase(name, source)]
+    if not found and "*" in source:
+        raise InputError(f"no file matches {source!r}, nor does a library instance; check the pattern")
+    return [case_of(match) for match in found or [source]]
 
 
 def _generated(generated: Generated, folder: Path) -> Iterator[Case]:

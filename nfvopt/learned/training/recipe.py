@@ -1,6 +1,6 @@
 """A recipe: which solver to train, on which instances, for how long, with which settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, Literal
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, with_config
 
 from nfvopt.instances.documents import read_bytes
-from nfvopt.instances.generators import generate
+from nfvopt.instances.generators import generate_with_notes
 from nfvopt.instances.parameters import Count, PositiveSpan
 from nfvopt.instances.yaml_text import parse_yaml
 from nfvopt.learned.weights import read_weights, shipped
@@ -65,7 +65,7 @@ class Recipe:
                 requests = max(round(low * (high / low) ** random.random()), 1)  # each doubling is equally likely
                 topology, seed = random.choice(entry.topologies), random.randrange(_FIRST_SEED, 2 * _FIRST_SEED)
                 with located(f"instances[{position}]"):
-                    made.append(generate(entry.family, topology, requests, seed, **entry.parameters))
+                    made.append(generate_with_notes(entry.family, topology, requests, seed, entry.parameters)[0])
         return made
 
 
@@ -77,4 +77,11 @@ def load_recipe(source: PathLike) -> Recipe:
             return validate(Recipe, read_weights(shipped(name), name)[1].recipe, from_text=True)
         if not path.is_file() and not path.suffix:
             raise InputError(f"is neither a recipe file nor a learned solver; {suggest(name, LEARNERS)}")
-        return validate(Recipe, parse_yaml(read_bytes(path)), from_text=True)
+        recipe = validate(Recipe, parse_yaml(read_bytes(path)), from_text=True)
+    return replace(recipe, instances=tuple(_beside(path.parent, entry) for entry in recipe.instances))
+
+
+def _beside(folder: Path, entry: Generated) -> Generated:
+    """Network files are looked for in the recipe's own folder first."""
+    found = (str(folder / name) if (folder / name).is_file() else name for name in entry.topologies)
+    return replace(entry, topologies=tuple(found))
