@@ -1,4 +1,4 @@
-"""The decorators of every compiled function.
+"""The decorators of every compiled function, and the arrays that those take.
 
 Compiled code allocates nothing and counts no references: callers pass scratch arrays in. That keeps calls cheap,
 and lets threads share arrays without contention.
@@ -6,7 +6,7 @@ and lets threads share arrays without contention.
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, TypeVarTuple, cast
+from typing import Any, TypeAlias, TypeVar, TypeVarTuple, cast
 
 import numba
 import numpy as np
@@ -22,6 +22,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
+Row: TypeAlias = Any  # one row of `Records`
 
 _entry_points: dict[object, Any] = {}
 
@@ -52,6 +53,13 @@ def pasted(function: Function) -> Function:
 def record(**fields: str) -> np.dtype[Any]:
     """A structured type whose fields read as attributes, compiled or not."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def padded(rows: Records, length: int) -> Records:
+    """A copy whose last axis is filled up to `length` with zeros."""
+    longer = np.zeros((*rows.shape[:-1], length), rows.dtype)
+    longer[..., : rows.shape[-1]] = rows
+    return longer
 
 
 def call_unchecked(function: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:

@@ -76,9 +76,8 @@ def spread_from(
     while True:
         best, least = NONE, np.inf
         for host in hosts:
-            if (
-                prices[host] < least and prices[host] + 1e-14 * abs(prices[host]) < values[host]
-            ):  # ties round either way
+            # With a margin, since a tie may round either way.
+            if prices[host] < least and prices[host] + 1e-14 * abs(prices[host]) < values[host]:
                 best, least = host, prices[host]
         if best == NONE:
             return

@@ -51,8 +51,7 @@ class _Stages:
 
     def __init__(self, state: State, request: int, usable: Flags) -> None:
         problem = self._problem = state.problem
-        wanted = problem.requests[request]
-        chain = problem.functions[wanted["first_function"] :][: wanted["functions"]]
+        wanted, chain = problem.requests[request], state.functions(request)
         processing = np.where(usable, problem.vnfs["delay"][chain["vnf"]][:, None], np.inf)
         self._state, self._source = state, int(wanted["source"])
         self._network = problem.first_arc, problem.arcs, state.delays.weights
@@ -87,9 +86,8 @@ class _Stages:
             overhead = (counts[0] - 1) * self._problem.branch_delay
             for copy in np.argsort(promise)[: np.count_nonzero(promise < limit)][:copies].tolist():
                 earliest = reached[copy] + overhead + self._state.delays_to(copy)
-                merges = np.flatnonzero((earliest + self._rest[stage + 1] < limit) & (earliest < merged)).astype(
-                    np.int32
-                )
+                in_race = (earliest + self._rest[stage + 1] < limit) & (earliest < merged)
+                merges = np.flatnonzero(in_race).astype(np.int32)
                 through = reached[copy] + self._group_delays(delays, counts, copy, merges)
                 merged[merges] = np.minimum(merged[merges], through)
             reached = merged

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, kernel, pasted, record, routine
+from nfvopt.engine.compiled import Floats, Ints, Records, inlined, kernel, padded, pasted, record, routine
 from nfvopt.engine.plan import CROSS, MOVE, NONE, RUN, Plan, copy_plan
 from nfvopt.engine.problem import SLACK, Problem
 
@@ -28,10 +28,8 @@ class Ledger(NamedTuple):
         return Ledger._make(array.copy() for array in self)
 
     def with_room(self, moves: int) -> "Ledger":
-        """This ledger, or one with longer arrays, in which `has_room` holds."""
+        """A ledger on these arrays, or on longer ones where needed, in which `has_room` holds."""
         totals = self.totals[0]
-        if totals.moves + 2 * moves <= len(self.moves) and totals.replicas + moves <= len(self.replicas):
-            return self
         return self._replace(
             moves=_at_least(self.moves, totals.moves + 2 * moves),
             replicas=_at_least(self.replicas, totals.replicas + moves),
@@ -39,11 +37,7 @@ class Ledger(NamedTuple):
 
 
 def _at_least(rows: Records, length: int) -> Records:
-    if length <= len(rows):
-        return rows
-    longer = np.zeros(2 * length, rows.dtype)
-    longer[: len(rows)] = rows
-    return longer
+    return rows if length <= len(rows) else padded(rows, 2 * length)
 
 
 def new_ledger(problem: Problem, running: list[tuple[int, int, float]]) -> Ledger:
@@ -139,6 +133,14 @@ def reserve(problem: Problem, ledger: Ledger, request: int, plan: Plan) -> float
     copy_plan(plan, ledger.moves, booking.start)
     booking.length = len(plan)
     return _account(problem, ledger, request, 1)
+
+
+@kernel
+def try_reserve(problem: Problem, ledger: Ledger, request: int, plan: Plan) -> tuple[bool, float]:
+    """Whether the ledger's arrays were long enough to book the plan, and if so its admission cost."""
+    if has_room(ledger, len(plan)):
+        return True, reserve(problem, ledger, request, plan)
+    return False, 0.0
 
 
 @kernel

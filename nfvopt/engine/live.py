@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from nfvopt.engine.compiled import Records
-from nfvopt.engine.problem import request_arrays
+from nfvopt.engine.compiled import padded
+from nfvopt.engine.conversion import request_arrays
 from nfvopt.engine.state import State
 from nfvopt.model.instance import Instance, Request
 from nfvopt.model.limits import MAX_CHAIN
@@ -42,12 +40,6 @@ class LiveState(State):
     def _grow(self, rows: int) -> None:
         problem = self.problem
         self.problem = problem._replace(
-            requests=_padded(problem.requests, rows), functions=_padded(problem.functions, rows * MAX_CHAIN)
+            requests=padded(problem.requests, rows), functions=padded(problem.functions, rows * MAX_CHAIN)
         )
-        self.ledger = self.ledger._replace(bookings=_padded(self.ledger.bookings, rows))
-
-
-def _padded(rows: Records, length: int) -> Records:
-    longer = np.zeros(length, rows.dtype)
-    longer[: len(rows)] = rows
-    return longer
+        self.ledger = self.ledger._replace(bookings=padded(self.ledger.bookings, rows))

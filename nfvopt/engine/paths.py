@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nfvopt.engine.compiled import Ints, Records, kernel, pasted, record
-from nfvopt.engine.detours import Scratch, new_scratch, rank_paths
+from nfvopt.engine.path_ranking import Scratch, new_scratch, rank_paths
 from nfvopt.engine.problem import Problem
 from nfvopt.engine.state import State
 

@@ -1,4 +1,4 @@
-"""The best plan of one request against a state's ledger, by whichever search the request needs."""
+"""For Python callers: the best plan of one request against a state's ledger, by whichever search it needs."""
 
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +9,7 @@ from nfvopt.engine.chain.labels import ChainSearch, new_chain_search
 from nfvopt.engine.chain.search import cheapest_chain
 from nfvopt.engine.compiled import call_unchecked
 from nfvopt.engine.plan import MOVE, NONE, Plan
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Tariff, objective_tariff
 from nfvopt.engine.state import State
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ class Found(NamedTuple):
 
 
 def best_plan(state: State, request: int, work_limit: int, cutoff: float = inf) -> Found:
-    """The best plan of a value up to `cutoff`. A `work_limit` of 0 asks for a good one quickly, and no proof."""
+    """The best plan of a value up to `cutoff`. A `work_limit` of QUICK asks for a good one quickly, and no proof."""
     problem, terms = state.problem, (int(request), float(cutoff), int(work_limit))
     search: ChainSearch | GroupSearch
-    if problem.latency or problem.requests["has_groups"][request]:
+    if problem.requests["needs_group_search"][request]:
         from nfvopt.engine.groups.search import best_grouped  # many modules, which plain chains do without
 
         groups, tariff = state.kept(_group_search)
@@ -42,11 +42,6 @@ def best_plan(state: State, request: int, work_limit: int, cutoff: float = inf) 
 
 def _chain_search(state: State, work_limit: int) -> ChainSearch:
     return new_chain_search(state.problem, state.delays, state.problem.tariff, work_limit)
-
-
-def objective_tariff(problem: Problem) -> Tariff:
-    """The prices that the objective counts: the true costs, or none under `latency`."""
-    return Tariff._make(np.zeros_like(prices) for prices in problem.tariff) if problem.latency else problem.tariff
 
 
 def _group_search(state: State) -> tuple["GroupSearch", Tariff]:

@@ -1,28 +1,27 @@
 """The best plans of many requests, each alone on the same ledger."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.chain.labels import ChainSearch
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, kernel, record
+from nfvopt.engine.chain.labels import ChainSearch, set_fares
+from nfvopt.engine.compiled import Floats, Ints, Records, Row, inlined, kernel, record
 from nfvopt.engine.finder import find_plan, new_searches
 from nfvopt.engine.groups.scratch import GroupSearch
 from nfvopt.engine.ledger import Ledger
-from nfvopt.engine.placer import objective_tariff
 from nfvopt.engine.plan import MOVE, NONE, copy_plan
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Problem, Tariff, objective_tariff
 from nfvopt.engine.state import State
 
 # A term changes the search for one request: a charge for using a node or starting a replica, or a ban.
 NODE_CHARGE, START_CHARGE, HOST_BAN, ARC_BAN = range(4)
-TERM = record(
-    request="i4", kind="i4", index="i4", place="i4", amount="f8", saved="f8"
-)  # index: a VNF, a position or a hop
+# Its `index` is a VNF, a position in the chain, or a hop.
+TERM = record(request="i4", kind="i4", index="i4", place="i4", amount="f8", saved="f8")
 QUOTE = record(request="i4", length="i4", start="i8", cutoff="f8", cost="f8", floor="f8")
 NO_TERMS = np.zeros(0, TERM)
 
+PRICING_WORK = 200_000  # the most that one request's search may be given
 _WORK_BETWEEN_LOOKS = 300_000  # at the clock
 
 
@@ -36,9 +35,9 @@ class Quotes(NamedTuple):
 class Pricer:
     """Quotes on the ledger that the state has when this is made. One thread uses it at a time."""
 
-    def __init__(self, state: State, work_limit: int) -> None:
+    def __init__(self, state: State) -> None:
         self.problem, self.ledger, self.base = state.problem, state.ledger.copy(), objective_tariff(state.problem)
-        self.search, self._groups = new_searches(state, work_limit)
+        self._search, self._groups = new_searches(state, PRICING_WORK)
 
     def quote(
         self,
@@ -55,13 +54,14 @@ class Pricer:
 
         Under `latency` a plan's value is its price and its latency, or without `with_latency` its price alone.
         """
+        set_fares(self.problem, self._search, tariff.channel)
         if self._groups:
             self._groups.outcome["latency_weight"] = with_latency
-        rows, longest = np.zeros(len(requests), QUOTE), len(self.search.plan)
+        rows, longest = np.zeros(len(requests), QUOTE), len(self._search.plan)
         rows["request"], rows["cutoff"], rows["length"] = requests, cutoffs, NONE
         rows["cost"], rows["floor"] = np.inf, -np.inf
         moves, done, used = np.empty(32 * len(requests) + longest, MOVE), 0, 0
-        context = self.problem, self.ledger, tariff, self.search, self._groups
+        context = self.problem, self.ledger, tariff, self._search, self._groups
         while done < len(rows) and not over():
             if used + longest > len(moves):
                 moves = np.resize(moves, 2 * len(moves))
@@ -88,10 +88,10 @@ def _quote_some(
         row = rows[done]
         own_terms = terms[_first_term(terms, row.request) : _first_term(terms, row.request + 1)]
         for term in own_terms:
-            _swap(tariff, search, term, True)
+            _toggle(tariff, search, term, True)
         row.length = find_plan(problem, ledger, tariff, search, groups, row.request, row.cutoff, work_limit)
         for term in own_terms[::-1]:
-            _swap(tariff, search, term, False)
+            _toggle(tariff, search, term, False)
         row.start, row.cost, row.floor = used, outcome.cost, min(outcome.floor, row.cutoff)
         copy_plan(search.plan[: max(row.length, 0)], moves, used)
         done, used, work = done + 1, used + max(row.length, 0), work + outcome.work + 4 * len(problem.cpu)
@@ -108,7 +108,7 @@ def _first_term(terms: Records, request: int) -> int:
 
 
 @inlined
-def _swap(tariff: Tariff, search: ChainSearch, term: Any, applying: bool) -> None:
+def _toggle(tariff: Tariff, search: ChainSearch, term: Row, applying: bool) -> None:
     """Applies a term or takes it back. A price is put back from `saved`, since subtracting would round."""
     if term.kind == HOST_BAN:
         search.banned_hosts[term.index, term.place] = applying

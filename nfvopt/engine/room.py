@@ -1,10 +1,10 @@
-"""Where each function of a request has room, taken alone; and booking where the ledger's arrays have room."""
+"""Where each function of a request has room, taken alone."""
 
 import numpy as np
 
 from nfvopt.engine.compiled import Flags, call_unchecked, kernel
-from nfvopt.engine.ledger import Ledger, can_start, has_room, reserve, tightest_replica
-from nfvopt.engine.plan import NONE, Plan
+from nfvopt.engine.ledger import Ledger, can_start, tightest_replica
+from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem
 
 
@@ -25,11 +25,3 @@ def _mark_usable(problem: Problem, ledger: Ledger, request: int, usable: Flags) 
                 can_start(problem, ledger, row, node)
                 or tightest_replica(problem, ledger, function.vnf, node, function.rate) != NONE
             )
-
-
-@kernel
-def try_reserve(problem: Problem, ledger: Ledger, request: int, plan: Plan) -> tuple[bool, float]:
-    """Whether the ledger's arrays were long enough to book the plan, and if so its admission cost."""
-    if has_room(ledger, len(plan)):
-        return True, reserve(problem, ledger, request, plan)
-    return False, 0.0

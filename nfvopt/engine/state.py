@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, call_unchecked
+from nfvopt.engine.compiled import Floats, Records, call_unchecked
+from nfvopt.engine.conversion import build_problem
 from nfvopt.engine.distances import Distances, fill_row, new_distances
-from nfvopt.engine.ledger import new_ledger, release
+from nfvopt.engine.ledger import new_ledger, release, try_reserve
 from nfvopt.engine.plan import MOVE, Plan
-from nfvopt.engine.problem import build_problem
-from nfvopt.engine.room import try_reserve
 from nfvopt.engine.translation import Aliases, Translator
 from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.instance import Instance, Request
@@ -30,9 +29,9 @@ class State:
         self.requests: Sequence[Request] = instance.requests  # by row
         self.problem = build_problem(instance)
         self.translator = Translator(instance, self.problem)
-        vnfs = {vnf.id: position for position, vnf in enumerate(instance.vnfs)}
-        self._running = [(vnfs[r.vnf], self.translator.nodes[r.node], r.load) for r in instance.running]
-        self.ledger = new_ledger(self.problem, self._running)
+        vnfs, nodes = self.translator.vnf_rows, self.translator.nodes
+        self.running = [(vnfs[r.vnf], nodes[r.node], r.load) for r in instance.running]
+        self.ledger = new_ledger(self.problem, self.running)
         self.counts: Counter[str] = Counter()  # what a solver tallies, for the result's details
         self.must_stop: Callable[[], bool] = lambda: False  # for a solver that can take long over one request
         self._seed = seed
@@ -92,10 +91,19 @@ class State:
     def standing_cost(self) -> float:
         """What the running replicas cost over the horizon. In a batch, admission costs make up the rest."""
         tariff, prices, vnfs = self.problem.tariff, self.instance.prices, self.instance.vnfs
-        rate = sum(tariff.activation[node] for node in {node for _, node, _ in self._running})
-        for vnf, node, load in self._running:
+        rate = sum(tariff.activation[node] for node in {node for _, node, _ in self.running})
+        for vnf, node, load in self.running:
             rate += tariff.upkeep[vnf, node] - prices.idle_vnf_cpu * vnfs[vnf].cpu * load / vnfs[vnf].capacity
-        return float(rate) * self.instance.horizon if self._running else 0.0
+        return float(rate) * self.instance.horizon if self.running else 0.0
+
+    def standing_value(self) -> float:
+        """What the running replicas add to the objective."""
+        return 0.0 if self.problem.latency else self.standing_cost()
+
+    def functions(self, request: int) -> Records:
+        """The request's rows of `problem.functions`."""
+        first = self._first_function(request)
+        return self.problem.functions[first : first + self.problem.requests["functions"][request]]
 
     def plan(self, request: int, placement: Placement) -> Plan:
         """The plan of a valid placement."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.chain.labels import set_fares
 from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.compiled import Floats, Ints
 from nfvopt.engine.plan import RUN
@@ -35,7 +34,6 @@ def first_pass_work(problem: Problem) -> int:
 def survey(pricer: Pricer, batch: bool, over: Callable[[], bool]) -> Survey:
     problem, requests = pricer.problem, np.arange(len(pricer.problem.requests), dtype=np.int32)
     tariff = _shared_out(pricer, batch)
-    set_fares(problem, pricer.search, tariff.channel)
     rows, moves = pricer.quote(tariff, requests, np.inf, first_pass_work(problem), over)
     runs = moves["kind"] == RUN
     pools = problem.functions["vnf"][moves["function"][runs]], moves["place"][runs]

@@ -29,6 +29,7 @@ class Translator:
         self._tail_ids = [self._node_ids[tail] for tail in problem.arcs["tail"].tolist()]
         self._head_ids = [self._node_ids[head] for head in problem.arcs["head"].tolist()]
         self._vnfs = {vnf.id: vnf for vnf in instance.vnfs}
+        self.vnf_rows = {vnf: row for row, vnf in enumerate(self._vnfs)}
         self.nodes = {node: position for position, node in enumerate(self._node_ids)}
 
     @cached_property

@@ -91,7 +91,7 @@ class Annealer:
             reward=0.0 if problem.profit else 100 * (unit + activation),
             trip_reward=0.0 if problem.profit else 1.5 * unit,
             trip_share=0.4 * heat if activation else 0.0,
-            search_work=_GROUP_WORK if problem.latency or problem.requests["has_groups"].any() else QUICK,
+            search_work=_GROUP_WORK if problem.requests["needs_group_search"].any() else QUICK,
         )
         if batch.best.served == len(self._servable) or self._rounds == 0:
             return cycle

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nfvopt.engine.latency import plan_latency
+from nfvopt.engine.lns.walk import LEAST_GAIN
 from nfvopt.engine.lns.walker import Incumbent
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.pricing import Pricer
@@ -15,7 +16,6 @@ from nfvopt.model.solution import Solution
 from nfvopt.solvers.myopic import Myopic
 from nfvopt.solvers.run import Run
 
-PRICING_WORK = 200_000
 _REPORT_SECONDS = 2e-5  # for each function: to write its placement out, and to check it
 
 
@@ -33,12 +33,12 @@ class Batch:
 
     def __init__(self, instance: Instance, run: Run, *, pinned: bool = False) -> None:
         self.state = state = State(instance)
-        self.pricer = Pricer(state, PRICING_WORK)
+        self.pricer = Pricer(state)
         if pinned and run.warm_start:
             plans = state.plans_of(run.warm_start)
         else:
             plans, _ = Myopic(first_pass_work(state.problem)).place_all(state, run)
-        self.standing_value = 0.0 if state.problem.latency else state.standing_cost()
+        self.standing_value = state.standing_value()
         self.best = self._incumbent(plans)
         self._pinned = len(plans) if pinned else None
         began, surveying = run.elapsed, run.part(run.remaining / 3)
@@ -70,7 +70,7 @@ class Batch:
 
     def keep(self, candidate: Incumbent) -> None:
         more = self._pinned is None and not self.state.problem.profit and candidate.served > self.best.served
-        cheaper = candidate.value < self.best.value - 1e-10 * abs(self.best.value)
+        cheaper = candidate.value < self.best.value - LEAST_GAIN * abs(self.best.value)
         if more or (cheaper and candidate.served >= self.required):
             self.best = candidate
 

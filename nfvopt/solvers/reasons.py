@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nfvopt.engine.chain.search import QUICK
-from nfvopt.engine.compiled import Flags, Floats, Records
+from nfvopt.engine.compiled import Flags, Floats
 from nfvopt.engine.distances import spread
 from nfvopt.engine.least_delay import least_delay
 from nfvopt.engine.placer import best_plan
@@ -78,7 +78,7 @@ class Judge:
     def _impossible(self, request: int, usable: Flags) -> str | None:
         state, wanted = self._state, self._state.requests[request]
         needed = least_delay(state, request, usable)
-        if needed == inf and self._detours(request)[0][state.problem.requests["source"][request]] == inf:
+        if needed == inf and self._delays_to_ends(request)[0][state.problem.requests["source"][request]] == inf:
             return f"no path joins {wanted.source!r} and {wanted.target!r}: they are in different components"
         for name, function in self._homeless(request, usable) if needed == inf else ():
             capacity = state.problem.vnfs[function["vnf"]]["capacity"]
@@ -123,7 +123,7 @@ class Judge:
         max_delay = problem.requests["max_delay"][request]
         usable = usable_nodes(problem, state.ledger, request)
         lost = hosts > usable
-        to_target, from_source = self._detours(request)
+        to_target, from_source = self._delays_to_ends(request)
         if lost.any() and ((needed := least_delay(state, request, usable)) > max_delay or needed == inf):
             for name, function in self._homeless(request, usable):
                 return f"no replica of {name!r} has {function['rate']:g} Mb/s free, and no node the CPU for another"
@@ -147,18 +147,14 @@ class Judge:
         return f"needs {rate:g} Mb/s, and links are full: " + ", ".join(names.values()) if names else None
 
     def _rates(self, request: int) -> list[float]:
-        return [self._state.problem.requests["final_rate"][request], *self._functions(request)["rate"].tolist()]
-
-    def _functions(self, request: int) -> Records:
-        requests = self._state.problem.requests
-        return self._state.problem.functions[requests["first_function"][request] :][: requests["functions"][request]]
+        return [self._state.problem.requests["final_rate"][request], *self._state.functions(request)["rate"].tolist()]
 
     def _homeless(self, request: int, usable: Flags) -> Iterator[tuple[str, Any]]:
         """The functions that no node can run, each with its VNF's id."""
-        for function in self._functions(request)[~usable.any(axis=1)]:
+        for function in self._state.functions(request)[~usable.any(axis=1)]:
             yield self._state.instance.vnfs[function["vnf"]].id, function
 
-    def _detours(self, request: int) -> tuple[Floats, Floats]:
+    def _delays_to_ends(self, request: int) -> tuple[Floats, Floats]:
         """Each node's least delay to the request's target, and from its source."""
         state, requests = self._state, self._state.problem.requests
         return state.delays_to(requests["target"][request]), state.delays_to(requests["source"][request])

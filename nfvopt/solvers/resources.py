@@ -19,7 +19,6 @@ class Resources:
         self.network = state.instance.network
         self.prices = state.instance.prices
         self.vnfs = {vnf.id: vnf for vnf in state.instance.vnfs}
-        self._vnf_rows = {vnf: row for row, vnf in enumerate(self.vnfs)}
 
     def free_cpu(self, node: str) -> float:
         row = self._node(node)
@@ -40,7 +39,7 @@ class Resources:
     def replicas(self, node: str, vnf: str) -> dict[int, float]:
         """The free Mb/s of each shared replica of `vnf` on `node`, by its number."""
         ledger, sharing, free = self._state.ledger, self._state.instance.sharing, {}
-        row = ledger.first_replica[_known("VNF", vnf, self._vnf_rows), self._node(node)]
+        row = ledger.first_replica[_known("VNF", vnf, self._state.translator.vnf_rows), self._node(node)]
         while row != NONE:
             number, load, row, users, _ = ledger.replicas[row].item()
             free[number] = _left(self.vnfs[vnf].capacity, load) if sharing or not users else 0.0

@@ -10,7 +10,6 @@ from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance
 from nfvopt.model.result import Bound, rank
 from nfvopt.solvers.base import Answer, Solver
-from nfvopt.solvers.batch import PRICING_WORK
 from nfvopt.solvers.finish import finish, prepare_finish
 from nfvopt.solvers.registry import get_solver
 from nfvopt.solvers.rehearsal import rehearse
@@ -53,6 +52,6 @@ def _candidates(instance: Instance) -> list[Solver]:
 
 def _bound(instance: Instance, served: int, run: Run) -> Bound:
     state = State(instance)
-    alone = survey(Pricer(state, PRICING_WORK), False, lambda: run.over)
-    value = alone.floor(state.problem, served) + (0.0 if state.problem.latency else state.standing_cost())
+    alone = survey(Pricer(state), False, lambda: run.over)
+    value = alone.floor(state.problem, served) + state.standing_value()
     return Bound(len(alone.servable), -value if state.problem.profit else max(value, 0.0))

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from nfvopt.engine.chain.estimates import chain_of, start_price
 from nfvopt.engine.chain.labels import CONTESTED, ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
 from nfvopt.engine.compiled import Records, inlined
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Problem, Tariff, chain_of, start_price
 
 
 @inlined

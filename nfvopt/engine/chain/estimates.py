@@ -3,22 +3,11 @@
 import numpy as np
 
 from nfvopt.engine.chain.labels import ChainSearch
-from nfvopt.engine.compiled import Records, inlined, pasted, routine
+from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.distances import distances_to, spread, spread_from
 from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, tightest_replica
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import Problem, Tariff
-
-
-@pasted
-def chain_of(problem: Problem, request: int) -> Records:
-    wanted = problem.requests[request]
-    return problem.functions[wanted.first_function : wanted.first_function + wanted.functions]
-
-
-@inlined
-def start_price(tariff: Tariff, vnf: int, node: int, lifetime: float) -> float:
-    return float(tariff.deploy[vnf, node] + lifetime * tariff.upkeep[vnf, node])
+from nfvopt.engine.problem import Problem, Tariff, chain_of, delay_for_links, start_price
 
 
 @inlined
@@ -45,10 +34,7 @@ def choose_hosts(
 
     Returns how many, and the least activation among those left out.
     """
-    wanted = problem.requests[request]
-    budget = wanted.max_delay
-    for function in chain_of(problem, request):
-        budget -= problem.vnfs[function.vnf].delay
+    wanted, budget = problem.requests[request], delay_for_links(problem, request)
     from_source = distances_to(problem, search.delays, wanted.source)
     to_target = distances_to(problem, search.delays, wanted.target)
     count, next_activation = 0, np.inf

@@ -3,13 +3,12 @@
 import numpy as np
 
 from nfvopt.engine.chain.dominance import is_dominated, is_plainly_dominated
-from nfvopt.engine.chain.estimates import chain_of, start_price
 from nfvopt.engine.chain.labels import CONTESTED, SEEN, ChainSearch, own_cpu, own_load, own_traffic, run_before, runs_on
 from nfvopt.engine.compiled import Ints, inlined, routine
 from nfvopt.engine.heap import drop_first, push
 from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, free_capacity, free_cpu, unused_number
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import SLACK, Problem, Tariff
+from nfvopt.engine.problem import SLACK, Problem, Tariff, chain_of, hop_rate, start_price
 
 GAVE_UP = -2
 
@@ -72,7 +71,7 @@ def _cross_links(
 ) -> None:
     wanted, labels, current = problem.requests[request], search.labels, search.labels[label]
     done = current.done
-    rate = problem.functions[wanted.first_function + done].rate if done < wanted.functions else wanted.final_rate
+    rate = hop_rate(problem, request, done)
     came_from = problem.arcs[current.arc].tail if current.arc != NONE else NONE
     for index in range(problem.first_arc[current.node], problem.first_arc[current.node + 1]):
         arc = problem.arcs[index]

@@ -2,24 +2,12 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Records, inlined, pasted
+from nfvopt.engine.compiled import Floats, Records, Row, inlined, pasted
 from nfvopt.engine.groups.hops import add_hops, add_merges
 from nfvopt.engine.groups.routes import add_links
-from nfvopt.engine.groups.scratch import (
-    AT_BRANCH,
-    AT_MERGE,
-    AT_PACE,
-    AT_STAGE,
-    DELAY,
-    LEAVING,
-    ON_ROUTE,
-    VALUE,
-    GroupSearch,
-    Row,
-    add_step,
-    passes,
-)
+from nfvopt.engine.groups.scratch import DELAY, VALUE, GroupSearch
 from nfvopt.engine.groups.splits import add_branches, add_paces, list_splits, set_pace
+from nfvopt.engine.groups.steps import AT_BRANCH, AT_MERGE, AT_PACE, AT_STAGE, LEAVING, ON_ROUTE, add_step, passes
 from nfvopt.engine.groups.tails import list_tails
 from nfvopt.engine.groups.trail import back_up, blame, cross, keep_plan
 from nfvopt.engine.groups.visits import arrive, leave

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Records, routine
+from nfvopt.engine.compiled import Floats, Records, Row, routine
 from nfvopt.engine.distances import Distances, distances_to
-from nfvopt.engine.groups.scratch import DELAY, VALUE, Estimates, Row, Ways
-from nfvopt.engine.groups.ways import survey
+from nfvopt.engine.groups.scratch import DELAY, VALUE, Estimates, Ways
+from nfvopt.engine.groups.ways import measure_to
 from nfvopt.engine.ledger import Ledger, can_start, tightest_replica
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Problem, Tariff, start_price
 
 
 @routine
@@ -48,7 +48,7 @@ def price_hosts(
                 if can_start(problem, ledger, wanted.first_function + position, node) and (
                     ledger.replica_count[node] or tariff.activation[node] < np.inf
                 ):
-                    price = tariff.deploy[vnf, node] + wanted.lifetime * tariff.upkeep[vnf, node]
+                    price = start_price(tariff, vnf, node, wanted.lifetime)
                 if price > 0 and (
                     (shares and price < np.inf) or tightest_replica(problem, ledger, vnf, node, function.rate) != NONE
                 ):
@@ -127,7 +127,7 @@ def _spread(problem: Problem, ways: Ways, per_ms: float, volume: float, at_ends:
                 end, least = node, at_ends[node]
         if end == NONE:
             return
-        survey(problem, ways, end)
+        measure_to(problem, ways, end)
         for node in range(len(values)):
             value = least + per_ms * ways.delays.rows[end, node] + volume * ways.fares.rows[end, node]
             if value < values[node]:

@@ -2,22 +2,11 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, inlined, pasted, routine
+from nfvopt.engine.compiled import Floats, Row, inlined, pasted, routine
 from nfvopt.engine.distances import distances_to
-from nfvopt.engine.groups.scratch import (
-    AT_BRANCH,
-    AT_MERGE,
-    AT_STAGE,
-    DELAY,
-    IN_BRANCH,
-    VALUE,
-    GroupSearch,
-    Row,
-    Tables,
-    add_step,
-    passes,
-)
+from nfvopt.engine.groups.scratch import DELAY, VALUE, GroupSearch, Tables
 from nfvopt.engine.groups.splits import NOISE
+from nfvopt.engine.groups.steps import AT_BRANCH, AT_MERGE, AT_STAGE, IN_BRANCH, add_step, passes
 from nfvopt.engine.groups.tails import best_tail
 from nfvopt.engine.groups.trail import activation_due, list_replicas
 from nfvopt.engine.groups.ways import find_ways

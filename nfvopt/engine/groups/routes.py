@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Records, inlined, routine
-from nfvopt.engine.groups.scratch import ON_ROUTE, Row, Trail, Ways, add_step, passes
+from nfvopt.engine.compiled import Floats, Records, Row, inlined, routine
+from nfvopt.engine.groups.scratch import Trail, Ways
+from nfvopt.engine.groups.steps import ON_ROUTE, add_step, passes
 from nfvopt.engine.groups.trail import blame, cross
 from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.plan import NONE
@@ -53,13 +54,8 @@ def add_links(
         value = step.value + stage.volume * (prices[arc.channel] + fares[arc.head] - fares[step.node])
         if passes(task, value):
             child = add_step(steps, task, ON_ROUTE, value)
-            child.value, child.tie, child.length, child.crossings = (
-                value,
-                delay,
-                step.length + arc.delay,
-                task.crossings,
-            )
-            child.node, child.way = arc.head, index
+            child.value, child.tie, child.length = value, delay, step.length + arc.delay
+            child.node, child.way, child.crossings = arc.head, index, task.crossings
     return False
 
 

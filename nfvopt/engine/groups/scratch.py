@@ -1,23 +1,20 @@
 """The scratch space of one thread's search."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, record
+from nfvopt.engine.compiled import Floats, Ints, Records, record
 from nfvopt.engine.distances import Distances, new_distances
+from nfvopt.engine.groups.steps import STEP
 from nfvopt.engine.heap import ENTRY
 from nfvopt.engine.paths import Paths, new_paths
 from nfvopt.engine.plan import MOVE, Plan
 from nfvopt.engine.problem import Problem
 from nfvopt.model.limits import MAX_CHAIN, MAX_GROUP
 
-Row: TypeAlias = Any  # one row of `Records`
-
 VALUE, DELAY = 0, 1  # what an estimate bounds
-# What a step has to decide next.
-AT_STAGE, AT_MERGE, AT_PACE, AT_BRANCH, IN_BRANCH, ON_ROUTE, LEAVING = range(7)
 
 OUTCOME = record(
     cost="f8",  # the value of the plan found
@@ -76,34 +73,6 @@ STAGE = record(
     end_split="i4",
     end_choice="i4",
     end_tail="i4",
-)
-STEP = record(
-    bound="f8",
-    tie="f8",  # a bound on the delay
-    value="f8",  # so far
-    delay="f8",  # of the stages done
-    length="f8",  # ms of the current branch, or of the route so far; AT_PACE, the pace
-    slowest="f8",  # of the group's finished branches; AT_PACE, the slowest pace
-    credit="f8",  # the most that what it has started can save later
-    replica="i8",  # LEAVING: the count of conflicts on arrival
-    point="i8",  # LEAVING: the point visited
-    kind="i4",
-    siblings="i4",  # where they begin on the stack
-    stage="i4",
-    node="i4",
-    subset="i4",  # the functions that the current branch has yet to run
-    split="i4",  # what is left for the later branches
-    prepaid="i4",  # a merge node whose activation is in `value`
-    hops="i4",
-    crossings="i4",
-    routed="i4",  # hops
-    # Its own move, made when it is taken from the stack.
-    origin="i4",  # NONE if it makes no hop
-    end="i4",
-    way="i4",  # the path's rank; ON_ROUTE, an arc
-    position="i4",  # of the function run at the end, or NONE
-    hop_stage="i4",
-    started="?",
 )
 HOP = record(
     origin="i4",
@@ -242,27 +211,3 @@ def new_group_search(problem: Problem, delays: Distances) -> GroupSearch:
         plan=np.empty(hops * nodes, MOVE),
         outcome=outcome,
     )
-
-
-@inlined
-def passes(task: Row, bound: float) -> bool:
-    """Whether plans with that bound are worth a look in this pass. A NaN, from 0 × infinity, is not."""
-    if bound <= task.threshold:
-        return True
-    if bound < task.cut:
-        task.cut = bound
-    return False
-
-
-@inlined
-def add_step(steps: Records, task: Row, kind: int, bound: float) -> Row:
-    """Pushes a copy of the current step, which makes no move yet."""
-    if task.steps == len(steps) - 1:
-        task.steps -= 1
-        task.lossy = True
-    steps[task.steps] = steps[len(steps) - 1]
-    step = steps[task.steps]
-    step.kind, step.bound, step.origin = kind, bound, -1
-    task.steps += 1
-    task.work += 1
-    return step

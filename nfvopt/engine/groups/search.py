@@ -5,12 +5,12 @@ import numpy as np
 from nfvopt.engine.compiled import kernel, pasted
 from nfvopt.engine.groups.descent import descend
 from nfvopt.engine.groups.estimates import estimate, list_stages, price_hosts
-from nfvopt.engine.groups.scratch import GroupSearch, Row
+from nfvopt.engine.groups.scratch import GroupSearch
 from nfvopt.engine.groups.tails import WIDE
 from nfvopt.engine.groups.ways import weigh_arcs
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Problem, Tariff, chain_of
 
 _FIRST_REACH = 0.05  # of the first bound
 _GROWTH = 2.0
@@ -29,7 +29,7 @@ def best_grouped(
     a proof. A limit of 0 stops at the first plan.
     """
     task, wanted = search.outcome[0], problem.requests[request]
-    root, wide = _prepare(problem, ledger, tariff, search, wanted)
+    root, wide = _prepare(problem, ledger, tariff, search, request)
     cutoff, patience = min(cutoff, 1e300), _PATIENCE + 200 * len(problem.cpu)
     task.floor, task.proven = root, root > cutoff
     # A short search settles most requests. The others get a rough one, for a plan to fall back on, and a long one.
@@ -69,9 +69,10 @@ def best_grouped(
 
 
 @pasted
-def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, wanted: Row) -> tuple[float, bool]:
+def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSearch, request: int) -> tuple[float, bool]:
     """Returns a bound on the value of any plan, and whether a group is wide."""
     task, stages, estimates, ways = search.outcome[0], search.stages, search.estimates, search.ways
+    wanted = problem.requests[request]
     task.call, task.length, task.cost, task.work = task.call + 1, NONE, np.inf, 0
     task.first_function, task.lifetime, task.max_delay = wanted.first_function, wanted.lifetime, wanted.max_delay
     task.per_ms = task.latency_weight * problem.latency
@@ -79,7 +80,7 @@ def _prepare(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSear
     task.branch_delay, task.timing = problem.branch_delay, 1.0 * (task.per_ms > 0 or wanted.max_delay < np.inf)
     list_stages(problem.functions, wanted, stages, task)
     task.repeats = False
-    for function in problem.functions[wanted.first_function : wanted.first_function + wanted.functions]:
+    for function in chain_of(problem, request):
         task.repeats |= function.first_use < function.last_use and not problem.vnfs[function.vnf].dedicated
     least_rate, wide = np.inf, False
     for stage in stages[: task.stages + 1]:

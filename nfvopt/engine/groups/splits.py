@@ -6,8 +6,9 @@ dynamic program over subsets finds the best split. Between the delays of two tai
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined, routine
-from nfvopt.engine.groups.scratch import AT_BRANCH, AT_PACE, IN_BRANCH, Row, Tables, add_step, passes
+from nfvopt.engine.compiled import Records, Row, inlined, routine
+from nfvopt.engine.groups.scratch import Tables
+from nfvopt.engine.groups.steps import AT_BRANCH, AT_PACE, IN_BRANCH, add_step, passes
 from nfvopt.engine.groups.tails import best_tail
 from nfvopt.engine.heap import drop_first, push
 from nfvopt.engine.plan import NONE

@@ -6,11 +6,12 @@ no slower and whose price, less the skew that it saves, is no higher.
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined, pasted
+from nfvopt.engine.compiled import Records, Row, inlined, pasted
 from nfvopt.engine.distances import distances_to
-from nfvopt.engine.groups.scratch import GroupSearch, Row, passes
+from nfvopt.engine.groups.scratch import GroupSearch
+from nfvopt.engine.groups.steps import passes
 from nfvopt.engine.groups.trail import activation_due
-from nfvopt.engine.groups.ways import find_ways, survey
+from nfvopt.engine.groups.ways import find_ways, measure_to
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.problem import Problem, Tariff
@@ -23,7 +24,7 @@ def list_tails(problem: Problem, ledger: Ledger, tariff: Tariff, search: GroupSe
     """Fills the tables of the step's group with all that can pass. Returns False if nothing can."""
     task, stage, tables, estimates = search.outcome[0], search.stages[step.stage], search.tables, search.estimates
     subsets, delays, fares = tables.subsets[step.stage], search.ways.delays.rows, search.ways.fares.rows
-    survey(problem, search.ways, stage.merge)
+    measure_to(problem, search.ways, stage.merge)
     others = (stage.fewest - 1) * (task.per_ms * task.branch_delay + stage.volume * fares[stage.merge, stage.copy])
     base = step.value + stage.after + stage.least_price + others  # all but one branch's links and the group's pace
     least_pace, least_bound = _list_near_hosts(problem, ledger, tariff, search, step, base)
@@ -96,10 +97,10 @@ def _list_near_hosts(
             bound = base + estimates.price[position, host] - estimates.least_price[position]
             bound += activation_due(ledger.replica_count, tariff.activation, search.trail.hops, task, step, host)
             bound += stage.volume * fares[stage.merge, host]
-            # The first test spares most hosts their survey.
+            # The first test spares measuring the ways to most hosts.
             delay = from_copy[host] + onward
             if delay <= stage.allowance and passes(task, bound + task.per_ms * delay):
-                survey(problem, search.ways, host)
+                measure_to(problem, search.ways, host)
                 delay = delays[host, stage.copy] + onward
                 bound += task.per_ms * delay + stage.volume * fares[host, stage.copy]
                 if delay <= stage.allowance and passes(task, bound):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Ints, Records, inlined, routine
-from nfvopt.engine.groups.scratch import Row, Trail
+from nfvopt.engine.compiled import Floats, Ints, Records, Row, inlined, routine
+from nfvopt.engine.groups.scratch import Trail
 from nfvopt.engine.ledger import Ledger, can_start, free_capacity, free_cpu, unused_number
 from nfvopt.engine.plan import CROSS, MERGE, NONE, RUN, Plan, write_move
-from nfvopt.engine.problem import SLACK, Problem, Tariff
+from nfvopt.engine.problem import SLACK, Problem, Tariff, start_price
 
 
 @inlined
@@ -64,7 +64,7 @@ def list_replicas(
     vnf = function.vnf
     if not problem.vnfs[vnf].dedicated:
         count, ample = _list_shared(problem, ledger, trail, task, step, position, node)
-    start = tariff.deploy[vnf, node] + task.lifetime * tariff.upkeep[vnf, node]
+    start = start_price(tariff, vnf, node, task.lifetime)
     if (start < 0 or not ample) and can_start(problem, ledger, row, node):
         if own_cpu(hops, step, node) + function.cpu > free_cpu(problem, ledger, node):
             blame(trail, task, NONE if task.repeats else node)

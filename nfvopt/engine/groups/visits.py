@@ -6,9 +6,10 @@ is needless if it has taken no less of those, and is no better even after all th
 
 import numpy as np
 
-from nfvopt.engine.compiled import Records, inlined, routine
-from nfvopt.engine.groups.scratch import AT_STAGE, LEAVING, Row, Trail, Visits, add_step
+from nfvopt.engine.compiled import Records, Row, inlined, routine
+from nfvopt.engine.groups.scratch import Trail, Visits
 from nfvopt.engine.groups.splits import NOISE
+from nfvopt.engine.groups.steps import AT_STAGE, LEAVING, add_step
 from nfvopt.engine.groups.trail import blame, own_cpu
 from nfvopt.engine.plan import NONE
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, inlined, pasted, routine
+from nfvopt.engine.compiled import Floats, Row, inlined, pasted, routine
 from nfvopt.engine.distances import fill_row
-from nfvopt.engine.groups.scratch import Row, Ways
+from nfvopt.engine.groups.scratch import Ways
 from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.paths import Paths, paths_between
 from nfvopt.engine.problem import Problem
@@ -28,14 +28,14 @@ def weigh_arcs(problem: Problem, ledger: Ledger, prices: Floats, ways: Ways, rat
 
 
 @inlined
-def survey(problem: Problem, ways: Ways, end: int) -> None:
+def measure_to(problem: Problem, ways: Ways, end: int) -> None:
     """Makes `rows[end]` of the delays and the fares valid."""
     if not (ways.delays.known[end] and ways.fares.known[end]):
-        _survey(problem, ways, end)
+        _fill_rows(problem, ways, end)
 
 
 @routine
-def _survey(problem: Problem, ways: Ways, end: int) -> None:
+def _fill_rows(problem: Problem, ways: Ways, end: int) -> None:
     if not ways.delays.known[end]:
         fill_row(problem, ways.delays, end)
     if not ways.fares.known[end]:
@@ -59,7 +59,7 @@ def find_ways(
 def _fill_slot(problem: Problem, ledger: Ledger, prices: Floats, paths: Paths, ways: Ways, index: int) -> None:
     slot = ways.slots[index]
     if not problem.latency:
-        survey(problem, ways, slot.end)
+        measure_to(problem, ways, slot.end)
         way = ways.ways[index, 0]
         way.delay, way.fare = ways.delays.rows[slot.end, slot.origin], ways.fares.rows[slot.end, slot.origin]
         way.room, slot.ways = np.inf, way.delay < np.inf

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.chain.estimates import chain_of, start_price
 from nfvopt.engine.compiled import Flags, Floats, Ints, Records, inlined, record, routine
 from nfvopt.engine.heap import ENTRY
 from nfvopt.engine.ledger import Ledger, can_start, free_bandwidth, free_capacity, free_cpu, unused_number
 from nfvopt.engine.plan import CROSS, MOVE, NONE, RUN, Plan, write_move
-from nfvopt.engine.problem import SLACK, Problem
+from nfvopt.engine.problem import SLACK, Problem, delay_for_links, hop_rate, start_price
 from nfvopt.engine.state import State
 from nfvopt.model.limits import MAX_CHAIN
 
@@ -75,11 +74,9 @@ def begin(problem: Problem, draft: Draft, request: int) -> None:
 def begin_at(problem: Problem, draft: Draft, request: int, node: int, done: int) -> None:
     """Empties the draft, and puts it at `node` as if `done` functions had run: to try out part of a chain."""
     rewind(problem, draft, 0)
-    wanted, tip = problem.requests[request], draft.tip[0]
+    tip = draft.tip[0]
     tip.request, tip.node, tip.cost, tip.delay, tip.last_run, tip.queued = request, node, 0.0, 0.0, NONE, NONE
-    tip.spare = min(wanted.max_delay, 1e300)
-    for function in chain_of(problem, request):
-        tip.spare -= problem.vnfs[function.vnf].delay
+    tip.spare = min(delay_for_links(problem, request), 1e300)
     _turn_to(problem, draft, done)
 
 
@@ -199,9 +196,8 @@ def pays(problem: Problem, draft: Draft) -> bool:
 @inlined
 def _turn_to(problem: Problem, draft: Draft, done: int) -> None:
     tip = draft.tip[0]
-    wanted = problem.requests[tip.request]
-    tip.done, tip.function = done, wanted.first_function + done
-    tip.rate = problem.functions[tip.function].rate if done < wanted.functions else wanted.final_rate
+    tip.done, tip.function = done, problem.requests[tip.request].first_function + done
+    tip.rate = hop_rate(problem, tip.request, done)
 
 
 @inlined

@@ -36,12 +36,8 @@ def _list_offers(problem: Problem, ledger: Ledger, draft: Draft, request: int, h
     for node in range(len(problem.cpu)):
         if advance(problem, ledger, draft, node):
             offer = offers[count]
-            offer.node, offer.cost, offer.delay, offer.shared = (
-                node,
-                tip.cost - cost,
-                tip.delay - delay,
-                not tip.started,
-            )
+            offer.node, offer.shared = node, not tip.started
+            offer.cost, offer.delay = tip.cost - cost, tip.delay - delay
             count += 1
             rewind(problem, draft, length)
     return count

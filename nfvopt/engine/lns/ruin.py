@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from nfvopt.engine.chain.estimates import chain_of
 from nfvopt.engine.chance import below, uniform
 from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.distances import Distances, distances_to
 from nfvopt.engine.ledger import Ledger, booked_plan, free_bandwidth
 from nfvopt.engine.lns.walk import NOW, Walk
 from nfvopt.engine.plan import CROSS, NONE, RUN
-from nfvopt.engine.problem import Problem
+from nfvopt.engine.problem import Problem, chain_of
 
 ANY = -1
 _TRIES = 30
@@ -22,17 +21,17 @@ def choose_ruin(problem: Problem, ledger: Ledger, walk: Walk, delays: Distances)
     size = 1 + below(dice, 4) + (below(dice, 8) if uniform(dice) < 0.3 else 0)
     if walk.scores[NOW].served < len(walk.servable):
         for _ in range(1 + below(dice, 3)):
-            count = add(walk, count, _promising_reject(ledger, walk))
+            count = add_pending(walk, count, _promising_reject(ledger, walk))
         if count and uniform(dice) < 0.6:
             count = _add_obstacles(problem, ledger, walk, delays, count, size)
-            return add(walk, count, _any_served(ledger, walk))
+            return add_pending(walk, count, _any_served(ledger, walk))
     seed = _any_served(ledger, walk)
     if seed == NONE:
         return count
-    count, plan, kind = add(walk, count, seed), booked_plan(ledger, seed), uniform(dice)
+    count, plan, kind = add_pending(walk, count, seed), booked_plan(ledger, seed), uniform(dice)
     if len(plan) == 0 or kind < 0.25:
         for _ in range(size):
-            count = add(walk, count, _any_served(ledger, walk))
+            count = add_pending(walk, count, _any_served(ledger, walk))
         return count
     move = plan[below(dice, len(plan))]
     if move.kind == CROSS:
@@ -43,7 +42,7 @@ def choose_ruin(problem: Problem, ledger: Ledger, walk: Walk, delays: Distances)
     vnf, node = problem.functions[move.function].vnf, move.place
     if kind < 0.75 or problem.vnfs[vnf].dedicated:
         return add_users(problem, ledger, walk, count, size, RUN, node, vnf if kind < 0.5 else ANY, ANY)
-    # Empty a replica, and make its return dear or its move to another active node free.
+    # Empty a replica, and mostly make its return dear.
     row = _emptiest_replica(ledger, vnf, node)
     if ledger.replicas[row].users > 4 * size + 4:
         return add_users(problem, ledger, walk, count, size, RUN, node, vnf, ANY)
@@ -54,7 +53,7 @@ def choose_ruin(problem: Problem, ledger: Ledger, walk: Walk, delays: Distances)
 
 
 @inlined
-def add(walk: Walk, count: int, request: int) -> int:
+def add_pending(walk: Walk, count: int, request: int) -> int:
     if request == NONE or walk.is_pending[request]:
         return count
     walk.is_pending[request] = True
@@ -84,7 +83,7 @@ def add_users(
                 and (vnf == ANY or problem.functions[move.function].vnf == vnf)
                 and (replica == ANY or move.replica == replica)
             ):
-                count = add(walk, count, request)
+                count = add_pending(walk, count, request)
                 break
     return count
 

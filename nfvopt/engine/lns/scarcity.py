@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.chain.labels import set_fares
 from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.compiled import Floats, Ints
 from nfvopt.engine.plan import CROSS, RUN
@@ -23,14 +22,9 @@ class Scarcity(NamedTuple):
     handicaps: Floats  # [request]: its price alone on the network, scarcity included, less any revenue
 
 
-def find_scarcity(
-    pricer: Pricer,
-    servable: Ints,
-    worth: float,
-    over: Callable[[], bool],
-) -> Scarcity:
+def find_scarcity(pricer: Pricer, servable: Ints, worth: float, over: Callable[[], bool]) -> Scarcity:
     """Samples of requests choose on the empty network, each paying up to `worth`, or under `profit` its revenue."""
-    problem, empty, base, search = pricer.problem, pricer.ledger, pricer.base, pricer.search
+    problem, empty, base = pricer.problem, pricer.ledger, pricer.base
     requests, vnfs, channels = problem.requests, problem.vnfs, len(problem.bandwidth)
     cpu_per_rate = vnfs["cpu"] / vnfs["capacity"]
     busy_cpu = problem.functions["rate"] * cpu_per_rate[problem.functions["vnf"]]
@@ -52,7 +46,6 @@ def find_scarcity(
             break
         sample = random.choice(servable, size)
         tariff = tariff_at(prices)
-        set_fares(problem, search, tariff.channel)
         moves = pricer.quote(tariff, sample, cutoffs[sample], QUICK, over).moves
         crossings, runs = moves[moves["kind"] == CROSS], moves[moves["kind"] == RUN]
         resources = np.concatenate([problem.arcs["channel"][crossings["place"]], channels + runs["place"]])
@@ -62,7 +55,6 @@ def find_scarcity(
         mean += (prices - mean) * 3 / (step + 3)
 
     tariff, handicaps = tariff_at(mean), np.zeros(len(requests))
-    set_fares(problem, search, tariff.channel)
     costs = pricer.quote(tariff, servable, np.inf, QUICK, over).rows["cost"]
     handicaps[servable] = np.where(costs < np.inf, costs, worth) - problem.profit * requests["revenue"][servable]
     return Scarcity(mean[:channels], mean[channels:], handicaps)

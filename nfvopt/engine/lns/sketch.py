@@ -5,7 +5,6 @@ It is a facility-location problem, where a set of nodes is judged a thousand tim
 
 import numpy as np
 
-from nfvopt.engine.chain.estimates import chain_of
 from nfvopt.engine.chain.labels import ChainSearch
 from nfvopt.engine.chance import below, exponential, uniform
 from nfvopt.engine.compiled import Floats, inlined, routine
@@ -13,7 +12,7 @@ from nfvopt.engine.distances import distances_to
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.lns.walk import Walk
 from nfvopt.engine.plan import NONE
-from nfvopt.engine.problem import Problem
+from nfvopt.engine.problem import Problem, chain_of
 
 
 @inlined

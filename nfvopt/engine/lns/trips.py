@@ -8,7 +8,7 @@ from nfvopt.engine.compiled import inlined, routine
 from nfvopt.engine.distances import distances_to
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.lns.recreate import price_node
-from nfvopt.engine.lns.ruin import ANY, add, add_users
+from nfvopt.engine.lns.ruin import ANY, add_pending, add_users
 from nfvopt.engine.lns.sketch import cover, draw_sketch, open_best, price_nodes, sketched_change
 from nfvopt.engine.lns.walk import Walk
 from nfvopt.engine.plan import NONE, RUN
@@ -30,20 +30,19 @@ def choose_node_change(problem: Problem, ledger: Ledger, walk: Walk, search: Cha
         open_best(problem, walk, rows, first, NONE)
     # Moving on with too little CPU, or requests out of reach, pays only where others can take their place.
     covered = cover(problem, walk, rows, needed, int(_MOST_SWAPS * uniform(dice) ** 2))
-    promising = covered and sketched_change(problem, ledger, walk, rows) < 0.3 * walk.settings[0].unit * exponential(
-        dice
-    )
+    unit = walk.settings[0].unit
+    promising = covered and sketched_change(problem, ledger, walk, rows) < 0.3 * unit * exponential(dice)
     if not promising and uniform(dice) > 0.05:
         return 0
 
-    count, spread, margin = 0, min(0.5 + uniform(dice), 1.0), 0.1 * walk.settings[0].unit * uniform(dice)
+    count, spread, margin = 0, min(0.5 + uniform(dice), 1.0), 0.1 * unit * uniform(dice)
     for node in range(len(problem.cpu)):
         if sketch.is_open[node]:
             price_node(problem, walk, node, spread, 0.0)
             walk.tariff.activation[node] = 0.0
             for row in range(0 if ledger.replica_count[node] else rows):
                 if sketch.costs[row, node] < min(sketch.rows[row].least, sketch.rows[row].penalty) + margin:
-                    count = add(walk, count, sketch.rows[row].request)
+                    count = add_pending(walk, count, sketch.rows[row].request)
         elif ledger.replica_count[node]:
             walk.tariff.activation[node] = np.inf
             count = add_users(problem, ledger, walk, count, len(walk.servable), RUN, node, ANY, ANY)

@@ -13,7 +13,8 @@ from nfvopt.engine.plan import CROSS, MOVE, RUN, Plan, copy_plan
 from nfvopt.engine.problem import Problem, Tariff
 
 STEP, TRIP, BEST = 0, 1, 2  # checkpoints: before this iteration, before this change of nodes, and the best so far
-NOW = 3
+NOW = 3  # the present score stands after those of the checkpoints
+LEAST_GAIN = 1e-10  # relative; a smaller one is rounding
 SCORE = record(value="f8", burden="f8", served="i4", changes="i4")  # `value` is the objective, to be made small
 SETTINGS = record(
     reward="f8",  # for each request served
@@ -187,5 +188,5 @@ def restore(problem: Problem, ledger: Ledger, walk: Walk, checkpoint: int) -> No
 def keep_if_best(problem: Problem, ledger: Ledger, walk: Walk) -> None:
     now, best = walk.scores[NOW], walk.scores[BEST]
     more = 0 if problem.profit else now.served - best.served
-    if more > 0 or (more == 0 and now.value < best.value - 1e-10 * abs(best.value)):
+    if more > 0 or (more == 0 and now.value < best.value - LEAST_GAIN * abs(best.value)):
         save(ledger, walk, BEST)

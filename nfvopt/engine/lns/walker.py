@@ -4,18 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
 from nfvopt.engine.chain.labels import set_fares
 from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.chance import Dice
-from nfvopt.engine.compiled import Floats
+from nfvopt.engine.compiled import Floats, padded
 from nfvopt.engine.finder import new_searches
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.lns.anneal import anneal
 from nfvopt.engine.lns.walk import BEST, begin, new_walk, restore
-from nfvopt.engine.placer import objective_tariff
-from nfvopt.engine.plan import MOVE
+from nfvopt.engine.problem import objective_tariff
 from nfvopt.engine.state import State
 from nfvopt.engine.survey import Survey
 
@@ -54,8 +51,8 @@ class Walker:
     def __init__(self, state: State, survey: Survey, dice: Dice) -> None:
         self._problem = problem = state.problem
         self.walk = new_walk(problem, objective_tariff(problem), survey.servable, survey.margins, dice)
-        self._search, self._groups = new_searches(state, 0)
-        self._pace = 1
+        self._search, self._groups = new_searches(state, QUICK)
+        self._pace = 1  # iterations in one slice
 
     def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
         """The best solution met on the way from `start`."""
@@ -70,18 +67,10 @@ class Walker:
         begin(problem, ledger, self.walk, start.value)
         cooling, end = (cycle.cold / cycle.hot) ** (1 / cycle.iterations), settings.iterations + cycle.iterations
         while settings.iterations < end and not over():
-            began = time.perf_counter()
-            anneal(
-                problem,
-                ledger,
-                self.walk,
-                self._search,
-                self._groups,
-                min(settings.iterations + self._pace, end),
-                cooling,
-            )
-            self._pace = max(1, int(self._pace * min(2, _SLICE / (time.perf_counter() - began + 1e-9))))
-            self._pace = min(self._pace, 2000)
+            began, until = time.perf_counter(), min(settings.iterations + self._pace, end)
+            anneal(problem, ledger, self.walk, self._search, self._groups, until, cooling)
+            growth = min(2, _SLICE / (time.perf_counter() - began + 1e-9))
+            self._pace = min(max(1, int(self._pace * growth)), 2000)
             if settings.cramped:
                 ledger, settings.cramped = self._with_room(ledger, int(settings.cramped)), 0
         restore(problem, ledger, self.walk, BEST)
@@ -90,9 +79,6 @@ class Walker:
 
     def _with_room(self, ledger: Ledger, moves: int) -> Ledger:
         ledger = ledger.with_room(moves)
-        saved = self.walk.saved_moves
-        if saved.shape[1] < len(ledger.moves):
-            longer = np.zeros((len(saved), len(ledger.moves)), MOVE)
-            longer[:, : saved.shape[1]] = saved
-            self.walk = self.walk._replace(saved_moves=longer)
+        if self.walk.saved_moves.shape[1] < len(ledger.moves):
+            self.walk = self.walk._replace(saved_moves=padded(self.walk.saved_moves, len(ledger.moves)))
         return ledger

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.chain.estimates import chain_of
 from nfvopt.engine.compiled import Floats, Records, inlined, kernel, record
 from nfvopt.engine.distances import Distances, distances_to
-from nfvopt.engine.problem import Problem
+from nfvopt.engine.problem import Problem, chain_of
 
 PROBES = 192
 _GUESSES = 40  # requests that the probes count as, among the crossings

@@ -78,7 +78,7 @@ def split_plans(master: Master, branch: Branch, relaxation: Relaxation) -> list[
     problem, mixed = master.layout.problem, defaultdict(list)
     for column in np.flatnonzero((relaxation.weights > WHOLE) & (relaxation.weights < 1 - WHOLE)):
         request = int(master.owners[column])
-        if not (problem.latency or problem.requests[request]["has_groups"]):  # the search for those takes no bans
+        if not problem.requests["needs_group_search"][request]:  # that search takes no bans
             mixed[request].append((relaxation.weights[column], master.plans[column]))
     for kind in (HOST_BAN, ARC_BAN):
         best, choice = 0.0, None

@@ -11,7 +11,7 @@ from nfvopt.engine.pricing import Quotes
 from nfvopt.engine.problem import SLACK, Problem, Tariff
 from nfvopt.solvers.columns.layout import Layout, RowMap
 
-ENTRY = record(column="i8", key="i8", value="f8")
+COEFFICIENT = record(column="i8", key="i8", value="f8")
 
 
 class Columns(NamedTuple):
@@ -22,7 +22,7 @@ class Columns(NamedTuple):
 def columns_of(layout: Layout, quotes: Quotes) -> Columns:
     """Every row of `quotes` must have a plan."""
     costs = np.empty(len(quotes.rows))
-    entries = np.empty(len(costs) + 4 * int(quotes.rows["length"].sum()), ENTRY)
+    entries = np.empty(len(costs) + 4 * int(quotes.rows["length"].sum()), COEFFICIENT)
     count = _describe(layout.problem, layout.prices, layout.rows, quotes, not layout.counting, costs, entries)
     return Columns(costs, entries[:count])
 

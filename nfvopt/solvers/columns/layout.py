@@ -32,18 +32,17 @@ class Layout:
     """`prices` are what the objective counts; with `counting`, each rejection costs 1 and nothing else does."""
 
     def __init__(self, state: State, prices: Tariff, servable: Ints, counting: bool) -> None:
-        problem, instance = state.problem, state.instance
+        problem = state.problem
         self.problem, self.servable, self.counting = problem, servable, counting
         self.prices = prices = Tariff._make(0 * part for part in prices) if counting else prices
         vnfs, (kinds, nodes) = problem.vnfs, problem.hostable.shape
         self.running_loads: dict[tuple[int, int], list[float]] = {}
         running, spare = np.zeros((kinds, nodes), np.int32), np.zeros((kinds, nodes))
-        rows = {vnf.id: row for row, vnf in enumerate(instance.vnfs)}
-        for replica in instance.running:
-            pool = rows[replica.vnf], state.translator.nodes[replica.node]
-            self.running_loads.setdefault(pool, []).append(replica.load)
+        for vnf, node, load in state.running:
+            pool = vnf, node
+            self.running_loads.setdefault(pool, []).append(load)
             running[pool] += 1
-            spare[pool] += problem.sharing * max(1 - replica.load / (vnfs["capacity"][pool[0]] * SLACK), 0.0)
+            spare[pool] += problem.sharing * max(1 - load / (vnfs["capacity"][vnf] * SLACK), 0.0)
         awake, node_cpu = running.sum(axis=0) > 0, np.maximum(problem.cpu * SLACK, 1e-300)
         self.shared = shared = ~vnfs["dedicated"][:, None]
         self.footprint = vnfs["cpu"][:, None] / node_cpu * (problem.cpu > 0)  # of one replica, as a share of its node

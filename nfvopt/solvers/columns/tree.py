@@ -7,11 +7,9 @@ from math import inf
 
 import numpy as np
 
-from nfvopt.engine.chain.labels import set_fares
 from nfvopt.engine.compiled import Flags, Floats
 from nfvopt.engine.plan import Plan
-from nfvopt.engine.pricing import TERM, Pricer
-from nfvopt.solvers.batch import PRICING_WORK
+from nfvopt.engine.pricing import PRICING_WORK, TERM, Pricer
 from nfvopt.solvers.columns.branching import (
     WHOLE,
     Ban,
@@ -112,7 +110,6 @@ class Tree:
         worth = duals[layout.rows.request[requests]]
         worth = worth + problem.requests["revenue"][requests] if problem.profit and not layout.counting else worth
         asked = branch.lower[layout.rejected] == 0
-        set_fares(problem, self._pricer.search, tariff.channel)
         cutoffs = worth[asked] - 1e-9 * self._unit
         terms = terms[np.argsort(terms["request"], kind="stable")]
         quotes = self._pricer.quote(

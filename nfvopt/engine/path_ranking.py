@@ -4,16 +4,14 @@ The arcs that leave a node are in order of head, so comparing two paths' arcs co
 the target's tree of best paths where that is simple, and is searched for only if it could still be among the best.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Flags, Ints, Records, inlined, record, routine
+from nfvopt.engine.compiled import Flags, Ints, Records, Row, inlined, record, routine
 from nfvopt.engine.heap import ENTRY, drop_first, push
 from nfvopt.engine.plan import NONE
 from nfvopt.model.limits import DECIMALS
-
-Row: TypeAlias = Any  # one row of `Records`
 
 _LEAD = record(delay="f8", links="i4", arc="i4")  # a node's best way to a target
 _DRAFT = record(delay="f8", length="i4", fork="i4", row="i4")  # `fork` arcs are those of the path it came from
