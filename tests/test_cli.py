@@ -57,6 +57,15 @@ def test_an_output_that_cannot_be_written_is_reported_before_solving(cli, tmp_pa
     assert [file.name for file in tmp_path.iterdir()] == ["packing.json"]
 
 
+def test_the_solution_never_takes_the_place_of_the_weights(cli, tmp_path, monkeypatch):
+    weights = tmp_path / "weights.safetensors"
+    weights.write_bytes(b"hours of training")
+    monkeypatch.setattr(nfvopt.Solver, "solve", lambda *_, **__: pytest.fail("it solved first"))
+    outcome = cli("solve", PACKING, "--solver", "foresight", "--weights", weights, "-o", weights)
+    assert outcome.status == 2
+    assert "one of the inputs" in outcome.err
+
+
 def test_the_summary_keeps_ids_as_text(cli, tmp_path):
     (tmp_path / "odd.json").write_text(PACKING.read_text().replace('"A"', '"[bold]A\\u001b[2J"'))
     out = cli("solve", tmp_path / "odd.json", "--solver", "myopic").out

@@ -1,11 +1,13 @@
 """Arguments that several commands take."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nfvopt.model.errors import InputError
+from nfvopt.model.output import require_writable
 
 InstanceArgument = Annotated[str, typer.Argument(metavar="INSTANCE", help="An instance file or a library name.")]
 SolutionArgument = Annotated[Path, typer.Argument(metavar="SOLUTION", help="A solution file, from any program.")]
@@ -21,3 +23,10 @@ def parse_options(pairs: list[str] | None) -> dict[str, str]:
             raise InputError(f"the option {pair!r} has no value; write it as NAME=VALUE")
         options[name.strip().replace("-", "_")] = value
     return options
+
+
+def require_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Fails before the work begins if `output` cannot be written, or would take the place of one of `inputs`."""
+    require_writable(output)
+    if output.exists() and any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"cannot write {output}: it is one of the inputs; choose another path")

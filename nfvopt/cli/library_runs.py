@@ -1,7 +1,6 @@
 """Solving library instances for the record, several at a time."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
@@ -12,6 +11,7 @@ from nfvopt.instances.library import best_solution, stored_instance
 from nfvopt.model.result import Bound
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.registry import get_solver, solver_class
+from nfvopt.solvers.run import available_cores
 
 Outcome = tuple[Solution, str, Bound | None]
 
@@ -27,7 +27,7 @@ def solve_entries(
 ) -> Iterator[tuple[Entry, Callable[[], Outcome]]]:
     """Yields each entry with a function that returns its outcome, or raises what its run raised."""
     if jobs > 1 and "workers" in inspect.signature(solver_class(solver)).parameters:
-        options = {"workers": max(1, (os.cpu_count() or 1) // jobs), **options}
+        options = {"workers": max(1, available_cores() // jobs), **options}
     get_solver(solver, **options)  # a wrong name or option fails once, here
     run = partial(_solve, solver, dict(options), time_limit, seed, resume)
     if jobs == 1:

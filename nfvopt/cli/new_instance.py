@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from nfvopt.cli.arguments import require_output
 from nfvopt.instances.files import save
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
-from nfvopt.model.output import require_writable
 
 OutputOption = Annotated[
     Path, typer.Option("--output", "-o", metavar="INSTANCE", help="The instance file to write, .json or .yaml.")
@@ -17,18 +17,16 @@ OutputOption = Annotated[
 
 
 def check_output(output: Path, sources: Iterable[str | Path | None]) -> None:
-    require_writable(output)
     if output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xlsm", ".gml", ".graphml", ".xml"):
         raise InputError(f"cannot write {output}: an instance file is JSON or YAML; end its name in .json or .yaml")
-    if output.exists() and any(source and Path(source).exists() and output.samefile(source) for source in sources):
-        raise InputError(f"cannot write {output}: it is one of the inputs; choose another path")
+    require_output(output, sources)
 
 
 def save_and_describe(instance: Instance, output: Path, notes: Iterable[str]) -> None:
     from nfvopt.cli.terminal import plain
-    from nfvopt.instances.survey import survey
+    from nfvopt.instances.overview import overview
 
     save(instance, output)
-    sizes, *obstacles = survey(instance)
+    sizes, *obstacles = overview(instance)
     lines = [f"Wrote {output}: {sizes}.", *(f"  {note}" for note in (*notes, *obstacles))]
     typer.echo("\n".join(map(plain, lines)), err=not output.is_file())

@@ -61,7 +61,7 @@ def estimate_size(instance: Instance, *, indexed: bool = False) -> Size:
 def require_memory(instance: Instance, *, indexed: bool = False) -> Size:
     size = estimate_size(instance, indexed=indexed)
     if not size.fits:
-        other = "myopic" if instance.timed or instance.has_groups or instance.objective == "latency" else "lns"
+        other = "myopic" if instance.timed else "lns"
         raise UnsupportedError(
             f"the exact model would have about {size.variables:,} variables and need {size.bytes / 2**30:,.0f} GB, "
             f"but this machine has {_memory() / 2**30:.0f} GB; the solver {other!r} or 'auto' fits"

@@ -14,7 +14,7 @@ from nfvopt.instances.topologies.from_tables import with_tables
 from nfvopt.instances.topologies.topology import KM_PER_MS, Fields, Topology, counted, typical_delay
 from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.consistency import check_request
-from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.errors import InputError, require_known
 from nfvopt.model.instance import Instance, Objective, Parallel, Prices, Request, Running, Vnf
 from nfvopt.model.limits import MAX_REQUESTS
 from nfvopt.model.output import PathLike
@@ -112,16 +112,11 @@ def _check_references(tables: Mapping[str, Table], nodes: Collection[str], vnfs:
     for row in _rows(tables, "nodes"):
         for field in "hosts", "processing_cost":
             if isinstance(names := row.fields.get(field), Collection):
-                _require_known(row, field, names, "VNF", vnfs)
+                for name in names:
+                    row.require_known(field, "VNF", name, vnfs)
     for row in _rows(tables, "running"):
-        _require_known(row, "node", [row.fields["node"]], "node", nodes)
-        _require_known(row, "vnf", [row.fields["vnf"]], "VNF", vnfs)
-
-
-def _require_known(row: Row, field: str, names: Collection[str], noun: str, known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise row.error(field, f"unknown {noun} {name!r}; {suggest(name, known)}")
+        row.require_known("node", "node", row.fields["node"], nodes)
+        row.require_known("vnf", "VNF", row.fields["vnf"], vnfs)
 
 
 def _requests(table: Table, chain: object, nodes: Collection[str], vnfs: Collection[str]) -> Iterator[Request]:
@@ -190,8 +185,7 @@ def _settings(settings: Mapping[str, object]) -> dict[str, object]:
     kinds: dict[str, type[Prices | Parallel]] = {"prices": Prices, "parallel": Parallel}
     owners = {field.name: part for part, kind in kinds.items() for field in fields(kind)}
     for name in settings:
-        if name not in owners:
-            raise InputError(f"unknown setting {name!r}; {suggest(name, owners)}")
+        require_known("setting", name, owners)
     return {
         part: validate(kind, {name: value for name, value in settings.items() if owners[name] == part}, from_text=True)
         for part, kind in kinds.items()

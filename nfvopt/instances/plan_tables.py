@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nfvopt.instances.csv_text import csv_text
 from nfvopt.model.errors import InputError
+from nfvopt.model.limits import DECIMALS
 from nfvopt.model.output import PathLike, replacing, require_writable
 from nfvopt.model.result import Result
 from nfvopt.model.solution import Step
@@ -34,7 +35,7 @@ def save_plan_tables(result: Result, folder: PathLike) -> None:
 
 
 def _placement_rows(result: Result) -> Iterator[tuple[object, ...]]:
-    delays = {metrics.request: round(metrics.delay, 9) for metrics in result.metrics.requests}
+    delays = {metrics.request: round(metrics.delay, DECIMALS) for metrics in result.metrics.requests}
     for placement in result.solution.placements:
         for stage, step in enumerate(placement.steps, 1):
             branches = {None: (step,)} if isinstance(step, Step) else dict(enumerate(step.branches, 1))

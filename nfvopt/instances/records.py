@@ -9,10 +9,11 @@ from nfvopt.instances.catalogue import Best, Entry, catalogue, catalogue_file, c
 from nfvopt.instances.files import instance_data
 from nfvopt.instances.fingerprint import content_hash
 from nfvopt.instances.library import best_solution, stored_instance, topohub_links
+from nfvopt.model.bounds import is_refuted, tightest
 from nfvopt.model.errors import InputError, InvalidSolutionError
 from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance, Objective
-from nfvopt.model.limits import OPTIMAL_GAP, TOLERANCE
+from nfvopt.model.limits import TOLERANCE
 from nfvopt.model.output import json_text, replacing, write_text
 from nfvopt.model.result import Bound, rank
 from nfvopt.model.solution import Solution
@@ -75,9 +76,7 @@ def record(name: str, solution: Solution, solver: str, bound: Bound | None = Non
     offered = Best(evaluation.metrics.served, evaluation.metrics.objective, solver)
     winner = old if old and not _beats(kind, offered, old) else offered
     # The winner serves at least as many as either solution, so both bounds hold for it.
-    if bounds := [each for each in (old and old.bound, bound) if each]:
-        tightest = min if kind == "profit" else max
-        winner = replace(winner, bound=Bound(min(b.served for b in bounds), tightest(b.objective for b in bounds)))
+    winner = replace(winner, bound=tightest(kind, (old.bound if old else None, bound)))
     if _passes_its_bound(kind, winner):
         found = f"{winner.served} served at {winner.objective!r}"
         raise InvalidSolutionError(f"{name}: a solution ({found}) passes {winner.bound}, so that is no bound")
@@ -96,10 +95,7 @@ def _beats(kind: Objective, new: Best, old: Best) -> bool:
 
 
 def _passes_its_bound(kind: Objective, best: Best) -> bool:
-    if best.bound is None:
-        return False
-    excess = (best.bound.objective - best.objective) * (-1 if kind == "profit" else 1)
-    return best.served > best.bound.served or excess > OPTIMAL_GAP * abs(best.objective) + 1e-12
+    return best.bound is not None and is_refuted(kind, best.bound, best.served, best.objective, abs(best.objective))
 
 
 def _store(entry: Entry, file: Path, data: object) -> None:

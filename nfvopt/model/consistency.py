@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.errors import InputError, require_known
 from nfvopt.model.limits import MAX_CHAIN, TOLERANCE
 from nfvopt.model.validation import located
 
@@ -32,18 +32,13 @@ def check_consistency(instance: "Instance") -> None:
 
 
 def check_request(request: "Request", nodes: Collection[str], vnfs: Collection[str]) -> None:
-    _require("source node", request.source, nodes)
-    _require("target node", request.target, nodes)
+    require_known("source node", request.source, nodes)
+    require_known("target node", request.target, nodes)
     functions = list(request.functions())
     if len(functions) > MAX_CHAIN:
         raise InputError(f"its chain has {len(functions)} functions; nfvopt takes at most {MAX_CHAIN}")
     for vnf in functions:
-        _require("VNF", vnf, vnfs)
-
-
-def _require(kind: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise InputError(f"unknown {kind} {name!r}; {suggest(name, known)}")
+        require_known("VNF", vnf, vnfs)
 
 
 def _by_id(place: str, entries: Sequence[Named]) -> dict[str, Named]:
@@ -61,15 +56,15 @@ def _check_nodes(instance: "Instance", vnfs: Collection[str]) -> None:
         for field, names in (("hosts", node.hosts or ()), ("processing_cost", priced)):
             for vnf in names:
                 with located(f"network.nodes[{position}].{field} (id {node.id!r})"):
-                    _require("VNF", vnf, vnfs)
+                    require_known("VNF", vnf, vnfs)
 
 
 def _check_links(instance: "Instance", nodes: Collection[str]) -> None:
     joined: set[frozenset[str]] = set()
     for position, link in enumerate(instance.network.links):
         with located(f"network.links[{position}]"):
-            _require("source node", link.source, nodes)
-            _require("target node", link.target, nodes)
+            require_known("source node", link.source, nodes)
+            require_known("target node", link.target, nodes)
             ends = frozenset((link.source, link.target))
             if len(ends) == 1:
                 raise InputError(f"joins {link.source!r} to itself; remove it")
@@ -82,8 +77,8 @@ def _check_running(instance: "Instance", nodes: Mapping[str, "Node"], vnfs: Mapp
     taken: dict[str, float] = {}
     for position, replica in enumerate(instance.running):
         with located(f"running[{position}]"):
-            _require("node", replica.node, nodes)
-            _require("VNF", replica.vnf, vnfs)
+            require_known("node", replica.node, nodes)
+            require_known("VNF", replica.vnf, vnfs)
             node, vnf = nodes[replica.node], vnfs[replica.vnf]
             if vnf.dedicated:
                 raise InputError(f"{vnf.id!r} is dedicated; list only replicas of shared types")

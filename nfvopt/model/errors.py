@@ -1,6 +1,6 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from unicodedata import normalize
 
@@ -33,3 +33,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "none is defined"
     return "use one of " + ", ".join(map(repr, names[:15])) + (", ..." if len(names) > 15 else "")
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InputError(f"unknown {kind} {name!r}; {suggest(str(name), known)}")

@@ -9,11 +9,11 @@ from pydantic import PositiveInt
 from nfvopt.model.instance import Instance
 from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Solver
-from nfvopt.solvers.batch import Batch, leaving_time_to_report
+from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.colgen import Colgen
 from nfvopt.solvers.columns.prover import Prover
 from nfvopt.solvers.finish import can_finish, finish
-from nfvopt.solvers.run import Run, available_cores
+from nfvopt.solvers.run import Run, available_cores, leaving_time_to_report
 from nfvopt.solvers.timed import prepare_timed, search_timed
 
 _PATIENCE = 4.0  # seconds without progress that end a run with no time limit of its own
@@ -65,12 +65,13 @@ class _Portfolio:
                 until = time.perf_counter() + 2 * (time.perf_counter() - began)
                 while self._prove() and time.perf_counter() < until:
                     pass
-        if self._goes_on() and not can_finish(self._instance, run):
+        # The MILP takes over only from a tree that has no more to give. Otherwise the time goes to annealing.
+        if self._goes_on() and not (prover.exhausted and can_finish(self._instance, run)):
             while self._goes_on():
                 self._annealer.round(run)
         details = prover.details | {"iterations": self._annealer.iterations}
         answer = Answer(self._batch.solution(), prover.bound, details=details)
-        return finish(self._instance, run, answer, prover.settled or not prover.exhausted)
+        return finish(self._instance, run, answer) if prover.exhausted and not prover.settled else answer
 
     def _prove(self) -> bool:
         self._prover.step(self._run)

@@ -5,17 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from numbers import Integral, Real
 from typing import ClassVar
 
+from nfvopt.model.bounds import excess, is_refuted
 from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedError
 from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance, Objective
-from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Evaluation, Metrics
 from nfvopt.model.result import Bound, Rejection, Result, rank
 from nfvopt.model.solution import Solution
-from nfvopt.solvers.run import Progress, Run, catching_ctrl_c
+from nfvopt.solvers.run import Progress, Run, catching_ctrl_c, require_seed, require_time_limit
 
 _OVERTIME = 0.04
 
@@ -65,9 +64,7 @@ class Solver(ABC):
 
     def require_handled(self, instance: Instance) -> None:
         if lacking := self.handles.lacks(instance):
-            raise UnsupportedError(
-                f"the solver {self.name or type(self).__name__!r} does not handle {lacking}; 'auto' does"
-            )
+            raise UnsupportedError(f"the solver {display_name(self)!r} does not handle {lacking}; 'auto' does")
 
     def solve(
         self,
@@ -82,7 +79,7 @@ class Solver(ABC):
 
         Ctrl-C returns the best so far, marked `interrupted`.
         """
-        name = self.name or type(self).__name__
+        name = display_name(self)
         self.require_handled(instance)
         warm = checked_start(instance, time_limit, seed, warm_start)
         self.prepare(instance)
@@ -94,7 +91,7 @@ class Solver(ABC):
             evaluation = evaluate(instance, answer.solution)
             if not evaluation.valid:
                 raise InvalidSolutionError(f"the solver {name!r} gave an invalid answer: {_broken(evaluation)}")
-            if warm_start and warm and _rank(instance, warm.metrics) < _rank(instance, evaluation.metrics):
+            if warm_start and warm and rank_of(instance, warm.metrics) < rank_of(instance, evaluation.metrics):
                 answer, evaluation = replace(answer, solution=warm_start), warm
             # Explaining is worth a little overtime, but must not undo a time limit.
             patience = max(run.remaining, _OVERTIME * seconds, 0.25)
@@ -113,12 +110,18 @@ class Solver(ABC):
             )
 
 
+def display_name(solver: Solver) -> str:
+    return solver.name or type(solver).__name__
+
+
+def rank_of(instance: Instance, metrics: Metrics) -> tuple[int, float]:
+    return rank(instance.objective, metrics.served, metrics.objective)
+
+
 def checked_start(instance: Instance, time_limit: object, seed: object, start: Solution | None) -> Evaluation | None:
     """Refuses unusable settings, and returns the evaluation of `start`."""
-    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
-        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
-        raise InputError(f"the seed must be a whole number from 0 to 2**63 - 1, not {seed!r}")
+    require_time_limit(time_limit)
+    require_seed(seed)
     evaluation = evaluate(instance, start) if start else None
     if evaluation and not evaluation.valid:
         raise InputError(f"the given solution is not valid for this instance: {_broken(evaluation)}")
@@ -133,10 +136,6 @@ def _rejections(instance: Instance, solution: Solution, seconds: float) -> tuple
     return explain_rejections(instance, solution, seconds)
 
 
-def _rank(instance: Instance, metrics: Metrics) -> tuple[int, float]:
-    return rank(instance.objective, metrics.served, metrics.objective)
-
-
 def _broken(evaluation: Evaluation) -> str:
     more = len(evaluation.violations) - 1
     return f"{evaluation.violations[0]}" + (f" (and {more} more)" if more else "")
@@ -144,9 +143,10 @@ def _broken(evaluation: Evaluation) -> str:
 
 def _checked_bound(solver: str, instance: Instance, bound: Bound, metrics: Metrics) -> Bound:
     """A bound may pass the solution by rounding alone; anything more means that it is not one."""
-    excess = (bound.objective - metrics.objective) * (-1 if instance.objective == "profit" else 1)
-    scale = max(abs(metrics.objective), metrics.revenue if instance.objective == "profit" else 0.0)
-    if bound.served < metrics.served or not excess <= OPTIMAL_GAP * scale + 1e-12:
+    kind = instance.objective
+    scale = max(abs(metrics.objective), metrics.revenue if kind == "profit" else 0.0)
+    if is_refuted(kind, bound, metrics.served, metrics.objective, scale):
         found = f"{metrics.served} served at {metrics.objective!r}"
         raise InvalidSolutionError(f"the solver {solver!r} claims {bound}, which its own answer ({found}) passes")
-    return Bound(bound.served, metrics.objective) if excess > -1e-12 * scale else bound
+    reached = excess(kind, bound, metrics.objective) > -1e-12 * scale
+    return Bound(bound.served, metrics.objective) if reached else bound

@@ -16,14 +16,6 @@ from nfvopt.model.solution import Solution
 from nfvopt.solvers.myopic import Myopic
 from nfvopt.solvers.run import Run
 
-_REPORT_SECONDS = 2e-5  # for each function: to write its placement out, and to check it
-
-
-def leaving_time_to_report(instance: Instance, run: Run) -> Run:
-    """For a solver that would use all its time, so that the whole call keeps the limit on a large instance."""
-    needed = _REPORT_SECONDS * sum(len(request.chain) + 1 for request in instance.requests)
-    return run.part(max(run.remaining - needed, run.remaining / 2))
-
 
 class Batch:
     """Starts from the run's warm start, completed by `myopic`.

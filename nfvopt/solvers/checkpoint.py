@@ -21,7 +21,6 @@ from nfvopt.model.validation import CONFIG, adapter, validate
 from nfvopt.solvers.base import Solver
 from nfvopt.solvers.registry import get_solver, solver_class, solver_names
 
-Count = Annotated[int, Field(ge=0, lt=2**63)]
 Base64 = Annotated[str, Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")]
 
 

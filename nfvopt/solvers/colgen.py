@@ -7,12 +7,12 @@ from nfvopt.model.result import Bound
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Handles, Solver, checked_start
-from nfvopt.solvers.batch import Batch, leaving_time_to_report
+from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.columns.prover import Prover
 from nfvopt.solvers.finish import finish, prepare_finish
 from nfvopt.solvers.lns import Lns
 from nfvopt.solvers.rehearsal import rehearse
-from nfvopt.solvers.run import Run, catching_ctrl_c
+from nfvopt.solvers.run import Run, catching_ctrl_c, leaving_time_to_report
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Colgen(Solver):
         Annealer(batch, run.seed, 1).warm_up(run)
         prover = Prover(batch)
         prover.work(run)
-        return finish(instance, run, Answer(batch.solution(), prover.bound, details=prover.details), prover.settled)
+        answer = Answer(batch.solution(), prover.bound, details=prover.details)
+        return answer if prover.settled else finish(instance, run, answer)
 
     def bound(self, instance: Instance, solution: Solution, *, time_limit: float = 10.0) -> Bound:
         """Bounds the requests served, and the objective of all that serve at least as many as `solution`."""

@@ -17,13 +17,14 @@ from nfvopt.model.instance import Instance, Request
 from nfvopt.model.output import PathLike
 from nfvopt.model.solution import Placement, Solution
 from nfvopt.model.validation import located, validate
-from nfvopt.solvers.base import Solver
+from nfvopt.solvers.base import Solver, display_name
 from nfvopt.solvers.checkpoint import Checkpoint, memory_texts, random_text, solver_name, solver_options
 from nfvopt.solvers.online import OnlineSolver
 from nfvopt.solvers.reasons import Judge, prepare_reasons
 from nfvopt.solvers.referee import Referee
 from nfvopt.solvers.registry import get_solver
 from nfvopt.solvers.resources import Resources
+from nfvopt.solvers.run import require_seed
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +59,12 @@ class Controller:
         self, instance: Instance, solver: Solver | str = "myopic", *, solution: Solution | None = None, seed: int = 0
     ) -> None:
         chosen = get_solver(solver) if isinstance(solver, str) else solver
-        self._name = chosen.name or type(chosen).__name__
+        self._name = display_name(chosen)
         if not isinstance(chosen, OnlineSolver):
             raise UnsupportedError(f"the solver {self._name!r} does not place one request at a time; 'myopic' does")
         if lacking := chosen.handles.lacks(replace(instance, requests=())):
             raise UnsupportedError(f"the solver {self._name!r} does not handle {lacking}; 'myopic' does")
-        if not (isinstance(seed, int | np.integer) and seed >= 0):
-            raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        require_seed(seed)
         chosen.prepare(instance)
         prepare_reasons(instance)
         self._solver, self._state = chosen, LiveState(instance, seed)

@@ -1,6 +1,5 @@
 """The exact model, solved by OR-Tools' CP-SAT."""
 
-import os
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +8,7 @@ from pydantic import PositiveInt
 from nfvopt.solvers.exact.program import Backend
 from nfvopt.solvers.exact.sat import Sat
 from nfvopt.solvers.exact.solver import ExactSolver
+from nfvopt.solvers.run import available_cores
 
 _PORTFOLIO = 8  # each thread runs another strategy, and the mix pays even on fewer cores
 
@@ -21,4 +21,4 @@ class CpSat(ExactSolver):
     workers: PositiveInt | None = None
 
     def make_backend(self) -> Backend:
-        return Sat(self.workers or max(os.cpu_count() or 1, _PORTFOLIO))
+        return Sat(self.workers or max(available_cores(), _PORTFOLIO))

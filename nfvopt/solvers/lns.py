@@ -8,9 +8,9 @@ from pydantic import PositiveInt
 from nfvopt.model.instance import Instance
 from nfvopt.solvers.annealer import Annealer
 from nfvopt.solvers.base import Answer, Handles, Solver
-from nfvopt.solvers.batch import Batch, leaving_time_to_report
+from nfvopt.solvers.batch import Batch
 from nfvopt.solvers.rehearsal import rehearse
-from nfvopt.solvers.run import Run, available_cores
+from nfvopt.solvers.run import Run, available_cores, leaving_time_to_report
 
 
 @dataclass(frozen=True)

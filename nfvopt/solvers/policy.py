@@ -15,6 +15,7 @@ from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedErr
 from nfvopt.model.instance import Instance, Request
 from nfvopt.model.solution import Placement
 from nfvopt.model.validation import validate
+from nfvopt.solvers.base import display_name
 from nfvopt.solvers.online import SEQUENTIAL, OnlineSolver
 from nfvopt.solvers.referee import Referee
 from nfvopt.solvers.rehearsal import rehearse
@@ -98,7 +99,7 @@ class Policy(OnlineSolver):
 
     def place(self, state: State, request: int) -> Plan | None:
         view = state.kept(LedgerView)
-        view._row, view._solver = request, self.name or type(self).__name__
+        view._row, view._solver = request, display_name(self)
         placement = self.decide(state.requests[request], view)
         return None if placement is None else view._plan(placement)
 

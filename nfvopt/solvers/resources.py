@@ -1,14 +1,10 @@
 """What the ledger has free, by the instance's own ids."""
 
-from collections.abc import Mapping
 from math import ceil, inf, log10
-from typing import TypeVar
 
 from nfvopt.engine.plan import NONE
 from nfvopt.engine.state import State
-from nfvopt.model.errors import InputError, suggest
-
-T = TypeVar("T")
+from nfvopt.model.errors import InputError, require_known
 
 
 class Resources:
@@ -39,7 +35,8 @@ class Resources:
     def replicas(self, node: str, vnf: str) -> dict[int, float]:
         """The free Mb/s of each shared replica of `vnf` on `node`, by its number."""
         ledger, sharing, free = self._state.ledger, self._state.instance.sharing, {}
-        row = ledger.first_replica[_known("VNF", vnf, self._state.translator.vnf_rows), self._node(node)]
+        require_known("VNF", vnf, self.vnfs)
+        row = ledger.first_replica[self._state.translator.vnf_rows[vnf], self._node(node)]
         while row != NONE:
             number, load, row, users, _ = ledger.replicas[row].item()
             free[number] = _left(self.vnfs[vnf].capacity, load) if sharing or not users else 0.0
@@ -50,13 +47,9 @@ class Resources:
         return float(self._state.delays_to(self._node(target))[self._node(source)])
 
     def _node(self, node: str) -> int:
-        return _known("node", node, self._state.translator.nodes)
-
-
-def _known(kind: str, name: str, known: Mapping[str, T]) -> T:
-    if name not in known:
-        raise InputError(f"unknown {kind} {name!r}; {suggest(str(name), known)}")
-    return known[name]
+        nodes = self._state.translator.nodes
+        require_known("node", node, nodes)
+        return nodes[node]
 
 
 def _left(limit: float, used: float) -> float:

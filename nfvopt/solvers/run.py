@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
 
+from nfvopt.model.errors import InputError
+from nfvopt.model.instance import Instance
 from nfvopt.model.result import Bound
 from nfvopt.model.solution import Solution
 
-_REPORT_INTERVAL = 0.1
+_PROGRESS_INTERVAL = 0.1
+_WRITE_UP_SECONDS = 2e-5  # for each function: to write its placement out, and to check it
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +67,25 @@ class Run:
         """Tells the caller, ten times a second at most. Call it from the thread that called `solve`."""
         if self.progress:
             now, (then, previous) = self.elapsed, self._last_report
-            if activity != previous or now - then >= _REPORT_INTERVAL:
+            if activity != previous or now - then >= _PROGRESS_INTERVAL:
                 self._last_report = now, activity
                 self.progress(Progress(now, activity, served, objective, bound))
+
+
+def require_time_limit(seconds: object) -> None:
+    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
+        raise InputError(f"the time limit must be a number of seconds above 0, not {seconds!r}")
+
+
+def require_seed(seed: object) -> None:
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
+        raise InputError(f"the seed must be a whole number from 0 to 2**63 - 1, not {seed!r}")
+
+
+def leaving_time_to_report(instance: Instance, run: Run) -> Run:
+    """For a solver that would use all its time, so that the whole call keeps the limit on a large instance."""
+    needed = _WRITE_UP_SECONDS * sum(len(request.chain) + 1 for request in instance.requests)
+    return run.part(max(run.remaining - needed, run.remaining / 2))
 
 
 @contextmanager

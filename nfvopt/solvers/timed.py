@@ -8,8 +8,8 @@ from nfvopt.engine.state import State
 from nfvopt.engine.survey import survey
 from nfvopt.model.evaluate import evaluate
 from nfvopt.model.instance import Instance
-from nfvopt.model.result import Bound, rank
-from nfvopt.solvers.base import Answer, Solver
+from nfvopt.model.result import Bound
+from nfvopt.solvers.base import Answer, Solver, rank_of
 from nfvopt.solvers.finish import finish, prepare_finish
 from nfvopt.solvers.registry import get_solver
 from nfvopt.solvers.rehearsal import rehearse
@@ -37,12 +37,12 @@ def search_timed(instance: Instance, run: Run) -> Answer:
         if run.remaining > 3 * one_pass:
             answers.append(solver.search(variant, run.part(run.remaining / 2)))
             scores.append(evaluate(instance, answers[-1].solution).metrics)
-    ranks = [rank(instance.objective, score.served, score.objective) for score in scores]
+    ranks = [rank_of(instance, score) for score in scores]
     winner = ranks.index(min(ranks))
     served, objective = scores[winner].served, scores[winner].objective
     bound = _bound(instance, served, run)
     answer = Answer(answers[winner].solution, bound, answers[winner].notes)
-    return finish(instance, run, answer, bound.proves(instance.objective, served, objective))
+    return answer if bound.proves(instance.objective, served, objective) else finish(instance, run, answer)
 
 
 def _candidates(instance: Instance) -> list[Solver]:

@@ -113,6 +113,20 @@ def test_the_programs_own_use_of_highs_does_no_harm(name):
     assert_proves(nfvopt.get_solver(name).solve(examples.instance("sharing-beats-shortest")), 2, 42.25)
 
 
+def test_auto_anneals_to_its_limit_where_pricing_is_too_slow_to_prove(monkeypatch):
+    class SlowPricing(Batch):
+        def __init__(self, instance, run):
+            super().__init__(instance, run)
+            self.seconds_per_pass = 3600
+
+    monkeypatch.setattr("nfvopt.solvers.auto.Batch", SlowPricing)
+    instance = nfvopt.load("abilene-10")
+    assert finish.can_finish(instance, Run())  # so it is not left to annealing for its size
+    result = nfvopt.get_solver("auto", workers=1).solve(instance, time_limit=1.5)
+    assert result.details["pricing_rounds"] == 0
+    assert result.seconds > 1.4
+
+
 def test_a_solution_is_bounded_at_its_own_count():
     instance = examples.instance("packing")
     two = nfvopt.Solution(examples.solution("packing").placements[:2])

@@ -64,3 +64,14 @@ def test_a_rejection_says_why(changes, reason):
     (rejection,) = nfvopt.get_solver("myopic").solve(instance).rejected
     assert rejection.request == "second"
     assert reason in rejection.reason
+
+
+def test_the_public_names_are_those_that_can_be_loaded():
+    assert sorted(nfvopt.__all__) == sorted(" ".join(nfvopt._MODULES.values()).split())
+    assert all(getattr(nfvopt, name).__name__ == name for name in nfvopt.__all__)
+
+
+def test_cpsat_counts_only_the_cores_that_it_may_use(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 128)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(12)), raising=False)
+    assert nfvopt.get_solver("cpsat").make_backend().workers == 12

@@ -9,6 +9,7 @@ from nfvopt.instances.catalogue import Entry, catalogue, catalogue_file
 from nfvopt.instances.files import load_solution
 from nfvopt.model.errors import InputError, NfvoptError, UnsupportedError
 from nfvopt.model.output import require_writable
+from nfvopt.solvers.run import require_time_limit
 
 
 def command(
@@ -29,8 +30,7 @@ def command(
     entries = chosen_entries(names)
     if solution and len(entries) != 1:
         raise InputError("a solution belongs to one instance; name it")
-    if time_limit is not None and not time_limit > 0:
-        raise InputError(f"the time limit must be a number of seconds above 0, not {time_limit!r}")
+    require_time_limit(time_limit)
     if solution or time_limit:
         require_writable(catalogue_file())
     faults = {entry.name: fault for entry in entries if (fault := verify(entry))}

@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from nfvopt.cli.arguments import InstanceArgument
+from nfvopt.cli.arguments import InstanceArgument, SolutionArgument
 from nfvopt.instances.files import load_solution
 from nfvopt.instances.library import load
 
 
 def command(
     source: InstanceArgument,
-    solution: Annotated[Path, typer.Argument(metavar="SOLUTION", help="A solution file, from any program.")],
+    solution: SolutionArgument,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .png, .pdf or .svg file.  [default: SOLUTION as .png]")
     ] = None,

@@ -5,13 +5,11 @@ from typing import Annotated
 
 import typer
 
-from nfvopt.cli.arguments import InstanceArgument, SeedOption, parse_options
-from nfvopt.cli.live import live_progress
+from nfvopt.cli.arguments import InstanceArgument, SeedOption, parse_options, require_output
+from nfvopt.cli.progress import live_progress
 from nfvopt.instances.files import load_solution
 from nfvopt.instances.library import known_best, load
 from nfvopt.instances.plan_tables import prepare_plan_tables, save_plan_tables
-from nfvopt.model.errors import InputError
-from nfvopt.model.output import require_writable
 from nfvopt.solvers.registry import get_solver
 
 
@@ -34,9 +32,7 @@ def command(
         instance = replace(instance, sharing=False)
     start = load_solution(warm_start) if warm_start else None
     if output:
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise InputError(f"cannot write {output}: it is the instance file; choose another path")
-        require_writable(output)
+        require_output(output, (source, weights))  # a warm start may be improved in place
     if csv:
         prepare_plan_tables(csv)
     chosen = get_solver(solver, **parse_options(option), **({"weights": weights} if weights else {}))

@@ -12,7 +12,7 @@ from nfvopt.instances.generators.services import services_instance
 from nfvopt.instances.generators.sharing import sharing_instance
 from nfvopt.instances.parameters import FAMILIES, Count
 from nfvopt.instances.topologies import load_topology
-from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.errors import InputError, require_known, suggest
 from nfvopt.model.instance import Instance
 from nfvopt.model.limits import MAX_REQUESTS
 from nfvopt.model.output import PathLike
@@ -36,8 +36,7 @@ def generate_with_notes(
     family: str, topology: PathLike, requests: int, seed: int, parameters: Mapping[str, object]
 ) -> tuple[Instance, list[str]]:
     """The notes count what was tidied in the network, and what was kept of it."""
-    if family not in _BUILDERS:
-        raise InputError(f"unknown family {family!r}; {suggest(family, _BUILDERS)}")
+    require_known("family", family, _BUILDERS)
     known = [parameter.name for parameter in fields(FAMILIES[family])]
     for name in parameters:
         if name not in known:

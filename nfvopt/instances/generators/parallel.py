@@ -8,6 +8,7 @@ from nfvopt.instances.generators.draws import Draws, uniform, whole
 from nfvopt.instances.parameters import ParallelParameters
 from nfvopt.instances.topologies.topology import Fields
 from nfvopt.model.instance import Instance
+from nfvopt.model.limits import DECIMALS
 
 
 def parallel_instance(draws: Draws, count: int, parameters: ParallelParameters) -> Instance:
@@ -52,6 +53,7 @@ def _with_deadlines(instance: Instance, alpha: float) -> Instance:
     """A request that cannot be placed at all gets none."""
     from nfvopt.engine.least_delay import least_delays
 
-    deadlines = (round(alpha * float(least), 9) if math.isfinite(least) else None for least in least_delays(instance))
+    fastest = least_delays(instance).tolist()
+    deadlines = (round(alpha * least, DECIMALS) if math.isfinite(least) else None for least in fastest)
     requests = (replace(request, max_delay=limit) for request, limit in zip(instance.requests, deadlines, strict=True))
     return replace(instance, requests=tuple(requests))

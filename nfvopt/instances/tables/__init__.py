@@ -6,8 +6,9 @@ from pathlib import Path
 
 from nfvopt.instances.documents import decode, read_bytes
 from nfvopt.instances.tables.columns import TABLES, folded
-from nfvopt.instances.tables.sheets import csv_sheet, workbook_sheets
+from nfvopt.instances.tables.sheets import csv_sheet
 from nfvopt.instances.tables.table import Table, TableOptions, header_score
+from nfvopt.instances.tables.workbooks import workbook_sheets
 from nfvopt.model.errors import InputError
 from nfvopt.model.validation import located
 

@@ -10,7 +10,7 @@ from nfvopt.instances.tables.cells import CellReader
 from nfvopt.instances.tables.columns import TABLES, folded, meaning
 from nfvopt.instances.tables.numbers import DecimalMark, decimal_mark
 from nfvopt.instances.tables.sheets import HEADER_WITHIN, Cell, Sheet
-from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.errors import InputError, require_known, suggest
 from nfvopt.model.validation import located, validate
 
 T = TypeVar("T")
@@ -32,6 +32,12 @@ class Row(NamedTuple):
 
     def error(self, field: str, complaint: object) -> InputError:
         return InputError(f"{self.table.place(self.number, field)}: {complaint}")
+
+    def require_known(self, field: str, kind: str, name: str, known: Collection[str]) -> None:
+        try:
+            require_known(kind, name, known)
+        except InputError as error:
+            raise self.error(field, error) from None
 
     def build(self, kind: type[T], fields: Mapping[str, Any]) -> T:
         try:

@@ -8,7 +8,7 @@ from typing import Any
 from nfvopt.instances.documents import as_seen
 from nfvopt.instances.topologies.geography import Point, could_be_degrees, great_circle, on_globe
 from nfvopt.instances.topologies.topology import Demand, Fields, Topology, counted, distinct, merge_links, require_size
-from nfvopt.model.errors import InputError, suggest
+from nfvopt.model.errors import InputError, require_known
 from nfvopt.model.validation import located
 
 Attributes = Mapping[str, Any]
@@ -50,8 +50,7 @@ def build_topology(
     ids = dict(zip(keyed, distinct(labels), strict=True))
 
     def find(key: object) -> str:
-        if str(key) not in ids:
-            raise InputError(f"unknown node {str(key)!r}; {suggest(str(key), ids)}")
+        require_known("node", str(key), ids)
         return ids[str(key)]
 
     stated_nodes, stated_links, stated_demands = [], [], []

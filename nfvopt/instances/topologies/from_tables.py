@@ -37,8 +37,7 @@ def with_tables(base: Topology, nodes: Table | None, links: Table | None) -> Top
         known = _implied_nodes(link_rows)
     for row in link_rows:
         for end in ("source", "target"):
-            if (name := row.fields[end]) not in known:
-                raise row.error(end, f"unknown node {name!r}; {suggest(name, known)}")
+            row.require_known(end, "node", row.fields[end], known)
         row.build(Link, {"delay": 0.0} | {field: value for field, value in row.fields.items() if field != "length"})
         if row.fields.get("length", 0) < 0:
             raise row.error("length", "must be at least 0")

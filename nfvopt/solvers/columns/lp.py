@@ -8,7 +8,7 @@ import numpy as np
 
 from nfvopt.engine.compiled import Floats
 from nfvopt.solvers.columns.layout import Keys
-from nfvopt.solvers.new_highs import new_highs
+from nfvopt.solvers.highs_setup import new_highs
 
 _DUAL, _PRIMAL = 1, 4  # HiGHS's simplex strategies
 

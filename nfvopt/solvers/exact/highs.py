@@ -7,7 +7,7 @@ import highspy
 import numpy as np
 
 from nfvopt.solvers.exact.program import RELATIVE_GAP, Backend, Program, Task, Vector
-from nfvopt.solvers.new_highs import new_highs
+from nfvopt.solvers.highs_setup import new_highs
 from nfvopt.solvers.run import Run
 
 _Status = highspy.HighsModelStatus

@@ -6,7 +6,7 @@ from nfvopt.instances.topologies.topology import counted
 from nfvopt.model.instance import Instance
 
 
-def survey(instance: Instance) -> list[str]:
+def overview(instance: Instance) -> list[str]:
     network = instance.network
     parts = {"node": network.nodes, "link": network.links, "VNF": instance.vnfs, "request": instance.requests}
     lines = [", ".join(counted(len(entries), noun) for noun, entries in parts.items())]
