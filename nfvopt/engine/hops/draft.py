@@ -161,7 +161,8 @@ def run_price(problem: Problem, ledger: Ledger, draft: Draft, node: int) -> floa
     return _price(problem, ledger, draft, node, starts)
 
 
-@routine
+# As routines, this and `run_here` would be inlined or not as their first caller was: a quarter of `bwga`'s time.
+@inlined
 def run(problem: Problem, ledger: Ledger, draft: Draft, replica: int) -> None:
     """Runs the next function where the draft stands, in a replica that has room or, for NONE, in a new one."""
     tip, starts = draft.tip[0], replica == NONE
@@ -176,7 +177,7 @@ def run(problem: Problem, ledger: Ledger, draft: Draft, replica: int) -> None:
     _turn_to(problem, draft, tip.done + 1)
 
 
-@routine
+@inlined
 def run_here(problem: Problem, ledger: Ledger, draft: Draft) -> bool:
     """Runs the next function where the draft stands, in the best replica or else a new one, if there is room."""
     replica = best_replica(problem, ledger, draft, draft.tip[0].node)
