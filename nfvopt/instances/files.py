@@ -8,7 +8,7 @@ from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
 from nfvopt.model.limits import MAX_REQUESTS
-from nfvopt.model.output import PathLike, json_text, write_text
+from nfvopt.model.output import PathLike, write_json, write_text
 from nfvopt.model.solution import Solution
 from nfvopt.model.validation import adapter, located, validate
 
@@ -44,7 +44,7 @@ def save(instance: Instance, path: PathLike) -> None:
 
         write_text(path, yaml_text(data))
     else:
-        write_text(path, json_text(data))
+        write_json(path, data)
 
 
 def instance_data(instance: Instance) -> dict[str, Any]:

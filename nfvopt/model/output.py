@@ -33,19 +33,39 @@ def write_text(path: PathLike, text: str) -> None:
         draft.write_bytes(text.encode())
 
 
-def json_text(value: object, indent: str = "") -> str:
+def json_text(value: object) -> str:
     """JSON with a line for each entry of a list: short, and easy to read, search and compare.
 
-    An entry of a list that is bytes is JSON already.
+    An iterator counts as a list, and an entry that is bytes is JSON already.
     """
-    inner = indent + "  "
-    if isinstance(value, dict) and value:
-        lines, brackets = [f"{to_json(key).decode()}: {json_text(entry, inner)}" for key, entry in value.items()], "{}"
-    elif isinstance(value, list | tuple) and value:
-        lines, brackets = [(entry if type(entry) is bytes else to_json(entry)).decode() for entry in value], "[]"
+    return b"".join(_json_pieces(value, b"\n")).decode() + "\n"
+
+
+def write_json(path: PathLike, value: object) -> None:
+    """Writes `json_text(value)` without holding all of it."""
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(_json_pieces(value, b"\n"))
+        file.write(b"\n")
+
+
+def _json_pieces(value: object, new_line: bytes) -> Iterator[bytes]:
+    inner = new_line + b"  "
+    before, between = inner, b"," + inner
+    if isinstance(value, dict):
+        yield b"{"
+        for key, entry in value.items():
+            yield before + to_json(key) + b": "
+            yield from _json_pieces(entry, inner)
+            before = between
+        yield new_line + b"}" if before is between else b"}"
+    elif isinstance(value, list | tuple | Iterator):
+        yield b"["
+        for entry in value:
+            yield before + (entry if type(entry) is bytes else to_json(entry))
+            before = between
+        yield new_line + b"]" if before is between else b"]"
     else:
-        return to_json(value).decode()
-    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}" + "\n" * (not indent)
+        yield to_json(value)
 
 
 def require_writable(path: PathLike) -> None:

@@ -1,16 +1,17 @@
 """What `Solver.solve` returns: a checked solution, its metrics, and what is proven about it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Literal
 
-from nfvopt.model.bulk import building_in_bulk
+from pydantic_core import to_json
+
 from nfvopt.model.instance import Instance, Objective
 from nfvopt.model.limits import OPTIMAL_GAP
 from nfvopt.model.metrics import Metrics
-from nfvopt.model.output import PathLike, json_text, write_text
-from nfvopt.model.solution import Placement, Solution
+from nfvopt.model.output import PathLike, json_text, write_json
+from nfvopt.model.solution import AnyStep, Solution, Step
 from nfvopt.model.validation import adapter
 
 
@@ -77,29 +78,42 @@ class Result:
     def seconds_per_request(self) -> float | None:
         return self.seconds / len(self.instance.requests) if self.instance.requests else None
 
-    @building_in_bulk()
     def to_json(self) -> str:
         """The text of the solution file."""
-        as_json = adapter(Placement).serializer.to_json  # one by one: all of them as dicts would flood the memory
-        return json_text(
-            {
-                "format": self.solution.format,
-                "instance": self.instance.name,
-                "solver": self.solver,
-                "seed": self.seed,
-                "status": self.status,
-                "seconds": self.seconds,
-                "seconds_per_request": self.seconds_per_request,
-                "bound": self.bound,
-                "gap": self.gap,
-                "interrupted": self.interrupted,
-                "notes": self.notes,
-                "details": dict(self.details),
-                "metrics": adapter(Metrics).dump_python(self.metrics),
-                "placements": [as_json(placement, exclude_none=True) for placement in self.solution.placements],
-                "rejected": self.rejected,
-            }
-        )
+        return json_text(self._document())
 
     def save(self, path: PathLike) -> None:
-        write_text(path, self.to_json())
+        write_json(path, self._document())
+
+    def _document(self) -> dict[str, object]:
+        metrics = {figure.name: getattr(self.metrics, figure.name) for figure in fields(Metrics)}
+        metrics |= {name: _each_as_json(value) for name, value in metrics.items() if isinstance(value, tuple)}
+        return {
+            "format": self.solution.format,
+            "instance": self.instance.name,
+            "solver": self.solver,
+            "seed": self.seed,
+            "status": self.status,
+            "seconds": self.seconds,
+            "seconds_per_request": self.seconds_per_request,
+            "bound": self.bound,
+            "gap": self.gap,
+            "interrupted": self.interrupted,
+            "notes": self.notes,
+            "details": dict(self.details),
+            "metrics": metrics | {"cost": asdict(self.metrics.cost)},
+            "placements": _placements_as_json(self.solution, self.instance.has_groups),
+            "rejected": _each_as_json(self.rejected),
+        }
+
+
+def _each_as_json(entries: Sequence[object]) -> Iterable[bytes]:
+    return map(adapter(type(entries[0])).serializer.to_json, entries) if entries else ()
+
+
+def _placements_as_json(solution: Solution, has_groups: bool) -> Iterator[bytes]:
+    # Telling a step from a group takes longer than writing it.
+    steps_as_json = adapter(tuple[AnyStep, ...] if has_groups else tuple[Step, ...]).serializer.to_json
+    for placement in solution.placements:
+        steps = steps_as_json(placement.steps, exclude_none=True)
+        yield b'{"request":%b,"steps":%b}' % (to_json(placement.request), steps)
