@@ -50,6 +50,16 @@ def test_each_mishap_is_a_row_and_a_rerun_does_those_alone(tmp_path):
     assert list(second.runs["objective"]) == [10 * replicas for replicas in range(1, 7) for _ in range(3)]
 
 
+def test_the_quick_runs_behind_a_mishap_are_done_once_each(tmp_path):
+    """With so many they leave in batches, and seed 1 is not the last of its batch."""
+    solvers = {name: Spread(2, log=str(tmp_path), mishap=name) for name in ("kill", "hang")}
+    seeds = [*range(2, 12), 1, *range(12, 40)]
+    runs = run_study(pair(), solvers, out=tmp_path / "study", seeds=seeds, deadline=1, cores=1, report=False).runs
+    assert list(runs["status"][runs["seed"] == 1]) == ["crashed", "timeout"]
+    assert set(runs["status"][runs["seed"] != 1]) == {"feasible"}
+    assert [int(start[2]) for start in starts(tmp_path)] == seeds * 2
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_study_takes_its_workers_along_and_resumes(tmp_path, stop, cli):
     nfvopt.save(pair(), tmp_path / "pair.json")

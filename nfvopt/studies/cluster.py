@@ -1,12 +1,12 @@
 """Running the same jobs on a Dask cluster. Dask cannot stop a task, so each task hands its job to a `Worker`."""
 
 import uuid
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from nfvopt.model.errors import InputError
-from nfvopt.studies.jobs import Job, Outcome
+from nfvopt.studies.jobs import Ended, Job, Outcome
 from nfvopt.studies.pool import Pool
 
 _CONNECT_SECONDS = 10
@@ -25,8 +25,7 @@ class _Lease:
         self.pool.close()
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, Outcome], None, None]:
-    """Yields each job as it ends."""
+def run_on_cluster(jobs: Sequence[Job], address: str) -> Ended:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -54,4 +53,5 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, Ou
 
 
 def _run(lease: _Lease, instance: bytes, job: Job) -> Outcome:
-    return lease.pool.run(replace(job, instance=instance))
+    (outcome,) = lease.pool.run([replace(job, instance=instance)])
+    return outcome

@@ -5,7 +5,7 @@ import platform
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, lru_cache
@@ -50,6 +50,9 @@ class Outcome:
     trace: list[Report] = field(default_factory=list)
     delays: list[float] = field(default_factory=list)
     solution: str = ""
+
+
+Ended = Generator[tuple[Job, Outcome], None, None]  # each job as it ends; closing it stops the others
 
 
 def perform(job: Job, prepared: Callable[[], None]) -> Outcome:

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,9 +65,12 @@ def run_study(
             if not case.source:  # so that its solutions can be checked, and other programs can solve it
                 save(case.instance, store.subfolder("generated") / f"{case.stem}.json")
         runs = list(plan(cases, chosen, study, remote=cluster is not None))
-        outcomes = _complete(runs, store, cores or available_cores(), cluster, progress or (lambda *_: None))
+        with ThreadPoolExecutor(1) as loader:
+            if not cluster:  # pandas and matplotlib take as long to load as the workers take to start
+                loader.submit(import_module, "nfvopt.studies.report" if report else "nfvopt.studies.results")
+            outcomes = _complete(runs, store, cores or available_cores(), cluster, progress or (lambda *_: None))
 
-        from nfvopt.studies.results import collect  # pandas and matplotlib load only now, and only if needed
+        from nfvopt.studies.results import collect
 
         results = collect(study.title, runs, outcomes)
         store.start_outputs(results.to_csv())

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, cast
 
@@ -43,10 +44,11 @@ except OSError:
 
 
 def serve(jobs: IO[bytes], answers: IO[bytes]) -> None:
-    """The worker's side. It answers None when a job is prepared, and then the outcome."""
+    """The worker's side. For each job of a batch it answers None once that is prepared, and then the outcome."""
     with suppress(EOFError, BrokenPipeError):
         while True:
-            _send(answers, perform(pickle.load(jobs), prepared=lambda: _send(answers, None)))
+            for job in pickle.load(jobs):
+                _send(answers, perform(job, prepared=lambda: _send(answers, None)))
 
 
 class Worker:
@@ -72,24 +74,33 @@ class Worker:
     def alive(self) -> bool:
         return not self._stopped.is_set() and self._process.poll() is None
 
-    def run(self, job: Job) -> Outcome:
-        overdue = f"still loading or compiling after {_PREPARE_SECONDS:g} s"
-        try:
-            self._due = time.monotonic() + _PREPARE_SECONDS
-            _send(self._jobs, job)
-            while (outcome := pickle.load(self._answers)) is None:
-                self._due = time.monotonic() + job.deadline
-                overdue = f"no answer by the deadline of {job.deadline:g} s"
-        except (EOFError, OSError, pickle.UnpicklingError):
-            if time.monotonic() >= self._due:
-                outcome = Outcome("timeout", overdue)
-            else:
-                with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(1)  # its pipe closes just before its exit status is known
-                outcome = Outcome("crashed", f"the worker {_ending(self._process.returncode)}")
-            self.kill()
-        self._due = math.inf
-        return cast(Outcome, outcome)
+    def run(self, batch: Sequence[Job]) -> Iterator[Outcome]:
+        """The outcomes in order. They end early with that of a job that costs the worker its life."""
+        for position, job in enumerate(batch):
+            overdue = f"still loading or compiling after {_PREPARE_SECONDS:g} s"
+            try:
+                self._due = time.monotonic() + _PREPARE_SECONDS
+                if not position:
+                    _send(self._jobs, batch)
+                while (outcome := pickle.load(self._answers)) is None:
+                    self._due = time.monotonic() + job.deadline
+                    overdue = f"no answer by the deadline of {job.deadline:g} s"
+            except (EOFError, OSError, pickle.UnpicklingError):
+                yield self._lost(overdue)
+                return
+            self._due = math.inf
+            yield outcome
+            if self._stopped.is_set():  # at this job's deadline, just as it answered: the next is not to blame
+                return
+
+    def _lost(self, overdue: str) -> Outcome:
+        late = time.monotonic() >= self._due
+        if not late:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)  # its pipe closes just before its exit status is known
+        outcome = Outcome("timeout", overdue) if late else Outcome("crashed", _ending(self._process.returncode))
+        self.kill()
+        return outcome
 
     def kill(self) -> None:
         """May be called from any thread. A job under way then returns as crashed."""
@@ -112,12 +123,12 @@ class Worker:
         self._process.wait()
 
 
-def _send(pipe: IO[bytes], message: Job | Outcome | None) -> None:
+def _send(pipe: IO[bytes], message: Sequence[Job] | Outcome | None) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
 
 
 def _ending(status: int | None) -> str:
     if status is not None and status < 0:
-        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
-    return f"exited with status {status}"
+        return f"the worker was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"the worker exited with status {status}"
