@@ -1,6 +1,8 @@
 """Why each rejected request was rejected, in words that a planner can act on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from math import inf
 from typing import Any
 
@@ -10,7 +12,8 @@ from nfvopt.engine.chain.search import QUICK
 from nfvopt.engine.compiled import Flags, Floats
 from nfvopt.engine.distances import spread
 from nfvopt.engine.least_delay import least_delay
-from nfvopt.engine.placer import best_plan
+from nfvopt.engine.placer import Found, best_plan
+from nfvopt.engine.plan import CROSS
 from nfvopt.engine.problem import SLACK
 from nfvopt.engine.room import usable_nodes
 from nfvopt.engine.state import State
@@ -22,6 +25,7 @@ from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run, catching_ctrl_c
 
 _NAMED = 3  # full links or nodes in one reason
+_THOROUGH = 20_000  # the work limit of a second search
 _UNTAKEN = "there was room when it arrived, but the solver did not take it"
 _UNFOUND = "there is room for it, but the solver did not find it; try 'auto', or a longer time limit"
 
@@ -68,12 +72,16 @@ class Judge:
         self._empty = state.ledger.copy()
         self._nodes = [node.id for node in state.instance.network.nodes]
         # Columns by themselves: one field of a record takes numpy longer to read than a small array takes to sum.
-        self._arcs = [state.problem.arcs[field].copy() for field in ("tail", "head", "channel", "delay")]
+        self._channels, self._delays = (state.problem.arcs[field].copy() for field in ("channel", "delay"))
 
     def reason(self, request: int) -> str:
         hosts = usable_nodes(self._state.problem, self._empty, request)
-        reason = self._impossible(request, hosts) or self._declined(request) or self._crowded_out(request, hosts)
-        return reason or "its own functions and hops together need more than is free"
+        reason = self._impossible(request, hosts) or self._declined(request) or self._short_of_nodes(request, hosts)
+        return (
+            reason
+            or self._short_of_bandwidth(request)
+            or "each of its functions has room, but no place was found for all of them together"
+        )
 
     def _impossible(self, request: int, usable: Flags) -> str | None:
         state, wanted = self._state, self._state.requests[request]
@@ -95,7 +103,7 @@ class Judge:
     def _declined(self, request: int) -> str | None:
         if self._cut_off(request):  # spares the search, which is at its slowest where nothing fits
             return None
-        found = best_plan(self._state, request, QUICK)
+        found = _some_plan(self._state, request)
         if found.plan is None:
             return None
         revenue = self._state.problem.requests["revenue"][request]
@@ -106,45 +114,54 @@ class Judge:
     def _cut_off(self, request: int) -> bool:
         """Whether full links leave no way to the target in time, even without visiting any function."""
         state, problem = self._state, self._state.problem
-        requests, (_, _, channels, delays) = problem.requests, self._arcs
+        requests = problem.requests
         full = problem.bandwidth * SLACK - state.ledger.traffic < min(self._rates(request))
         if not full.any():
             return False
         to_target = np.full(len(problem.cpu), inf)
         to_target[requests["target"][request]] = 0.0
-        spread(
-            problem.first_arc, problem.arcs, np.where(full[channels], inf, delays), 1.0, to_target, state.delays.heap
-        )
+        delays = np.where(full[self._channels], inf, self._delays)
+        spread(problem.first_arc, problem.arcs, delays, 1.0, to_target, state.delays.heap)
         needed = to_target[requests["source"][request]]
         return bool(needed == inf or needed > requests["max_delay"][request])
 
-    def _crowded_out(self, request: int, hosts: Flags) -> str | None:
+    def _short_of_nodes(self, request: int, hosts: Flags) -> str | None:
         state, problem = self._state, self._state.problem
         max_delay = problem.requests["max_delay"][request]
         usable = usable_nodes(problem, state.ledger, request)
         lost = hosts > usable
-        to_target, from_source = self._delays_to_ends(request)
         if lost.any() and ((needed := least_delay(state, request, usable)) > max_delay or needed == inf):
             for name, function in self._homeless(request, usable):
                 return f"no replica of {name!r} has {function['rate']:g} Mb/s free, and no node the CPU for another"
+            to_target, from_source = self._delays_to_ends(request)
             filled = np.flatnonzero(lost.any(axis=0))
             nearest = filled[np.argsort((from_source + to_target)[filled], kind="stable")][:_NAMED]
             return "the nodes near enough have no CPU left: " + ", ".join(repr(self._nodes[n]) for n in nearest)
+        return None
 
-        tails, heads, channels, delays = self._arcs
-        rate = max(self._rates(request))
-        free = problem.bandwidth * SLACK - state.ledger.traffic
-        full = np.flatnonzero((free < rate)[channels])
-        through = from_source[tails[full]] + delays[full] + to_target[heads[full]]
-        names: dict[int, str] = {}
-        for rank in through.argsort(kind="stable")[: 2 * _NAMED].tolist():
-            arc = full[rank]
-            if through[rank] > max_delay or through[rank] == inf or len(names) == _NAMED:
-                break
-            if (channel := channels[arc]) not in names:
-                ends = f"{self._nodes[tails[arc]]!r} to {self._nodes[heads[arc]]!r}"
-                names[channel] = f"{ends} ({round(float(free[channel]), 3):g} free)"
-        return f"needs {rate:g} Mb/s, and links are full: " + ", ".join(names.values()) if names else None
+    def _short_of_bandwidth(self, request: int) -> str | None:
+        """Names the links that stand in the way of a plan that fits but for them, so that widening those helps."""
+        problem, unlimited = self._state.problem, copy(self._state)
+        unlimited.problem = problem._replace(bandwidth=np.full_like(problem.bandwidth, inf))
+        plan, _, proven = _some_plan(unlimited, request)
+        if plan is None:
+            return "its functions together need more CPU than is free on the nodes near enough" if proven else None
+        crossings = plan[plan["kind"] == CROSS]
+        arcs: dict[int, Any] = {}
+        needs: defaultdict[int, float] = defaultdict(float)
+        for arc, rate in zip(problem.arcs[crossings["place"]], crossings["rate"].tolist(), strict=True):
+            arcs.setdefault(arc.channel, arc)
+            needs[arc.channel] += rate
+        free = problem.bandwidth * SLACK - self._state.ledger.traffic
+        if not (short := [channel for channel, need in needs.items() if need > free[channel]]):
+            return self._overlooked
+        names = [
+            f"{self._nodes[arcs[channel].tail]!r} to {self._nodes[arcs[channel].head]!r}"
+            f" ({round(float(free[channel]), 3):g} free)"
+            for channel in short[:_NAMED]
+        ]
+        more = f" and {len(short) - _NAMED} more" if len(short) > _NAMED else ""
+        return f"needs {max(needs[channel] for channel in short):g} Mb/s, and links are full: {', '.join(names)}{more}"
 
     def _rates(self, request: int) -> list[float]:
         return [self._state.problem.requests["final_rate"][request], *self._state.functions(request)["rate"].tolist()]
@@ -158,3 +175,9 @@ class Judge:
         """Each node's least delay to the request's target, and from its source."""
         state, requests = self._state, self._state.problem.requests
         return state.delays_to(requests["target"][request]), state.delays_to(requests["source"][request])
+
+
+def _some_plan(state: State, request: int) -> Found:
+    """A quick search can miss a plan whose parts compete for room."""
+    found = best_plan(state, request, QUICK)
+    return found if found.plan is not None or found.proven else best_plan(state, request, _THOROUGH)
