@@ -68,6 +68,24 @@ def test_an_added_constraint_is_kept_even_where_the_heuristic_breaks_it():
     assert read_solution(model) == result.solution
 
 
+def test_a_request_fixed_as_served_is_counted():
+    """The two narrow requests would otherwise take the link."""
+    requests = [Request(name, "A", "B", rate, ()) for name, rate in (("x", 1), ("y", 1), ("key", 2))]
+    network = Network([Node("A"), Node("B")], [nfvopt.Link("A", "B", 1, 2, 3)])
+    model = build_model(Instance(network=network, vnfs=[], requests=requests))
+    model.served["key"].fix(1)
+    assert disagreement(Milp().solve_model(model), 1, 6) is None
+    assert model.served["key"].fixed
+
+
+def test_another_objective_gets_no_bound_on_the_instance_s():
+    model = build_model(examples.instance("packing"))
+    model.objective.deactivate()
+    model.own = pyo.Objective(expr=-model.deployment)
+    with pytest.raises(nfvopt.InputError, match="objective was replaced"):
+        Milp().solve_model(model)
+
+
 def test_constraints_that_nothing_meets_are_named_as_the_cause():
     model = build_model(examples.instance("packing"))
     model.least_served = 3

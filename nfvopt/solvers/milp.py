@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+from pyomo.core import Objective
+
 from nfvopt.formulations.algebra import Model
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance
@@ -46,6 +48,8 @@ class Milp(ExactSolver):
 
         The objective is the instance's own. The bound is on the solutions that meet your constraints.
         """
+        if [objective.name for objective in model.component_data_objects(Objective, active=True)] != ["objective"]:
+            raise InputError("the model's objective was replaced; solve it through Pyomo, and call read_solution")
         return _OwnModel(self, model).solve(model.layout.instance, time_limit=time_limit, seed=seed, progress=progress)
 
 

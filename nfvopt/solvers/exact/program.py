@@ -1,13 +1,15 @@
 """A Pyomo model as arrays, and what a solver of such arrays must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pyomo.common.errors import InfeasibleConstraintException, InvalidExpressionError
+from pyomo.core import Var
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
 from nfvopt.formulations.algebra import Model, Term
@@ -59,6 +61,21 @@ class Backend(ABC):
     @abstractmethod
     def minimise(self, task: Task) -> bool:
         """Whether it finished. The bound of a program without a solution is infinite."""
+
+
+@contextmanager
+def fixed_as_bounds(model: Model) -> Iterator[None]:
+    """A fixed variable would leave the program, and a request fixed as served would not be counted."""
+    fixed = [(term, term.lower, term.upper) for term in model.component_data_objects(Var) if term.fixed]
+    for term, _, _ in fixed:
+        term.unfix()
+        term.bounds = term.value, term.value
+    try:
+        yield
+    finally:
+        for term, lower, upper in fixed:
+            term.bounds = lower, upper
+            term.fix()
 
 
 def compile_model(model: Model) -> tuple[Program, list[Term], int]:

@@ -15,7 +15,7 @@ from nfvopt.formulations.starting import decisions, decisions_taken
 from nfvopt.model.instance import Instance
 from nfvopt.model.solution import Solution
 from nfvopt.solvers.exact.highs import complete
-from nfvopt.solvers.exact.program import Backend, Program, Task, Vector, compile_model
+from nfvopt.solvers.exact.program import Backend, Program, Task, Vector, compile_model, fixed_as_bounds
 from nfvopt.solvers.exact.standing import Standing
 from nfvopt.solvers.run import Run
 
@@ -46,7 +46,8 @@ class Search:
     def solve_model(self, model: Model, start: Solution | None) -> None:
         """The user's own constraints may rule out any solution, so only those that the model admits count."""
         self._update(most_served=len(model.layout.servable))
-        self._load(model)
+        with fixed_as_bounds(model):
+            self._load(model)
         if start and (values := self._values_of(start)) is not None:
             self._found(values)
         self._close_gaps()
