@@ -42,9 +42,13 @@ if TYPE_CHECKING:
     from nfvopt.solvers.registry import get_solver, solver_names
     from nfvopt.solvers.run import Progress, Run
     from nfvopt.studies.series import time_series
+
+    __version__: str
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("nfvopt")
         for module, names in _MODULES.items():
             if name in names.split():
                 return globals().setdefault(name, getattr(import_module(f"nfvopt.{module}"), name))

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -109,3 +110,7 @@ def test_light_commands_load_no_heavy_library(arguments):
     loaded = {line.split("|")[-1].strip() for line in report.splitlines()}
     assert "nfvopt" in loaded
     assert not loaded & {"numba", "numpy", "pyomo", "ortools", "pandas", "torch", "networkx", "matplotlib"}
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"nfvopt {metadata.version('nfvopt')}\n"

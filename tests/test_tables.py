@@ -2,6 +2,7 @@ import csv
 import datetime
 import io
 import random
+import re
 import unicodedata
 import zipfile
 from dataclasses import replace
@@ -218,3 +219,11 @@ def test_the_commands_never_overwrite_their_input(cli, tmp_path):
     assert cli("import", file, "-o", file).status == 2
     assert cli("generate", "sharing", "--topology", file, "--requests", 1, "-o", file).status == 2
     assert file.read_text() == text
+
+
+def test_every_unknown_heading_is_named_at_once(tmp_path):
+    (tmp_path / "nodes.csv").write_text("id,vCPU,racks,floor\na,4,1,2\nb,4,1,2\n")
+    (tmp_path / "links.csv").write_text("source,target,delay,speed\na,b,1,5\n")
+    with pytest.raises(nfvopt.InputError) as caught:
+        nfvopt.import_instance(tmp_path)
+    assert re.findall(r"\('(\w+)'\): unknown column", str(caught.value)) == ["speed", "racks", "floor"]

@@ -9,11 +9,25 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+import nfvopt
 from nfvopt.cli import commands
 from nfvopt.model.errors import NfvoptError
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("nfvopt", nfvopt.__version__)
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -30,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     )
     modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
     given = (sys.argv[1:] if arguments is None else arguments)[:1]
-    app.callback()(lambda: None)  # or typer would take a lone command for the whole program
+    app.callback()(_options)
     for name in modules.keys() & given or modules:
         app.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
     for stream in sys.stdout, sys.stderr:

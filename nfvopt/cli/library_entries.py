@@ -9,7 +9,7 @@ from nfvopt.instances.catalogue import Entry, catalogue
 from nfvopt.model.errors import InputError, suggest
 
 NamesArgument = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME]...", help="Names, or patterns such as 'bics-*'; all if left out.")
+    list[str] | None, typer.Argument(metavar="NAME", help="Names, or patterns such as 'bics-*'; all if left out.")
 ]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from nfvopt.instances.documents import parse_json, read_bytes
 from nfvopt.model.bulk import building_in_bulk
-from nfvopt.model.errors import InputError
+from nfvopt.model.errors import InputError, require_type
 from nfvopt.model.instance import Instance
 from nfvopt.model.limits import MAX_REQUESTS
 from nfvopt.model.output import PathLike, write_json, write_text
@@ -36,9 +36,13 @@ def load_solution(path: PathLike) -> Solution:
 
 
 @building_in_bulk()
-def save(instance: Instance, path: PathLike) -> None:
-    """Writes an instance file, as YAML if the name ends in .yaml or .yml."""
-    data = instance_data(instance)
+def save(instance: Instance | Solution, path: PathLike) -> None:
+    """Writes an instance, or a bare solution, as YAML if the name ends in .yaml or .yml."""
+    if isinstance(instance, Solution):
+        data = {"format": instance.format, **adapter(Solution).dump_python(instance, mode="json", exclude_none=True)}
+    else:
+        require_type(instance, Instance, "a result has its own `save`")
+        data = instance_data(instance)
     if is_yaml(Path(path)):
         from nfvopt.instances.yaml_text import yaml_text
 

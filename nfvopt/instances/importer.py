@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nfvopt.instances.tables import find_tables, holds_tables, read_table
+from nfvopt.instances.tables import find_tables, holds_tables, read_tables
 from nfvopt.instances.tables.chains import parse_chain
 from nfvopt.instances.tables.numbers import DecimalMark
 from nfvopt.instances.tables.table import Row, Table, TableOptions
@@ -62,7 +62,7 @@ def import_instance(
         raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     options = TableOptions(decimal, encoding, ignore_columns)
     files = {"nodes": nodes, "links": links, "vnfs": vnfs, "requests": requests, "running": running}
-    tables = {kind: read_table(kind, Path(file), options) for kind, file in files.items() if file is not None}
+    tables = read_tables({kind: Path(file) for kind, file in files.items() if file is not None}, options)
     if topology is None or holds_tables(Path(topology)):
         tables = (find_tables(Path(topology), options) if topology else {}) | tables
         if not tables.keys() & {"nodes", "links"}:

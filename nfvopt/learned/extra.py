@@ -8,6 +8,5 @@ from nfvopt.model.errors import UnsupportedError
 def require_extra(purpose: str, *packages: str) -> None:
     for package in packages:
         if find_spec(package) is None:
-            raise UnsupportedError(
-                f'{purpose} needs {package}, which is not installed; run pip install ".[learn]" in a clone of nfvopt'
-            )
+            remedy = 'run pip install "nfvopt[learn]"'
+            raise UnsupportedError(f"{purpose} needs {package}, which is not installed; {remedy}")

@@ -1,8 +1,11 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
+from typing import TypeVar
 from unicodedata import normalize
+
+T = TypeVar("T")
 
 
 class NfvoptError(Exception):
@@ -19,6 +22,24 @@ class UnsupportedError(NfvoptError):
 
 class InvalidSolutionError(NfvoptError):
     """A solver's answer broke a rule of the model."""
+
+
+def require_type(value: object, kind: type, remedy: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"expected nfvopt.{kind.__name__}, not {type(value).__name__}; {remedy}")
+
+
+def all_of(attempts: Iterable[Callable[[], T]]) -> list[T]:
+    """Makes every attempt, and reports all that fail at once, so that a user need not come back for each."""
+    made, faults = [], []
+    for attempt in attempts:
+        try:
+            made.append(attempt())
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError("\n".join(faults))
+    return made
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -3,7 +3,8 @@
 from math import fsum
 
 from nfvopt.model.bulk import building_in_bulk
-from nfvopt.model.instance import Instance
+from nfvopt.model.errors import require_type
+from nfvopt.model.instance import Instance, require_instance
 from nfvopt.model.metrics import Evaluation, Metrics, RequestMetrics, Violation
 from nfvopt.model.solution import Placement, Solution
 from nfvopt.model.timeline import Timeline
@@ -13,6 +14,8 @@ from nfvopt.model.trace import Trace, Tracer
 @building_in_bulk()
 def evaluate(instance: Instance, solution: Solution) -> Evaluation:
     """Lists every rule that `solution` breaks, and measures it."""
+    require_instance(instance)
+    require_type(solution, Solution, "give a result's `solution`, or what nfvopt.load_solution reads")
     placements, violations = _by_request(instance, solution)
     tracer, timeline = Tracer(instance), Timeline(instance)
     served: list[RequestMetrics] = []

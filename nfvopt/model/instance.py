@@ -8,7 +8,7 @@ from pydantic.dataclasses import dataclass
 
 from nfvopt.model import limits
 from nfvopt.model.consistency import check_consistency
-from nfvopt.model.errors import InputError
+from nfvopt.model.errors import InputError, require_type
 from nfvopt.model.validation import CONFIG, Validated, validate
 
 if TYPE_CHECKING:
@@ -230,3 +230,7 @@ class Instance(metaclass=Validated):
     @property
     def horizon(self) -> float:
         return max((request.end for request in self.requests), default=1.0)
+
+
+def require_instance(value: object) -> None:
+    require_type(value, Instance, "nfvopt.load reads one from a file or the library")

@@ -8,9 +8,9 @@ from functools import partial
 from typing import ClassVar
 
 from nfvopt.model.bounds import excess, is_refuted
-from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedError
+from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedError, require_type
 from nfvopt.model.evaluate import evaluate
-from nfvopt.model.instance import Instance, Objective
+from nfvopt.model.instance import Instance, Objective, require_instance
 from nfvopt.model.metrics import Evaluation, Metrics
 from nfvopt.model.result import Bound, Rejection, Result, rank
 from nfvopt.model.solution import Solution
@@ -80,6 +80,7 @@ class Solver(ABC):
         Ctrl-C returns the best so far, marked `interrupted`.
         """
         name = display_name(self)
+        require_instance(instance)
         self.require_handled(instance)
         warm = checked_start(instance, time_limit, seed, warm_start)
         self.prepare(instance)
@@ -88,6 +89,7 @@ class Solver(ABC):
         with catching_ctrl_c(run.interrupt):
             answer = self.search(instance, run)
             seconds = run.elapsed
+            require_type(answer, Answer, f"the `search` of {name!r} must return Answer(solution)")
             evaluation = evaluate(instance, answer.solution)
             if not evaluation.valid:
                 raise InvalidSolutionError(f"the solver {name!r} gave an invalid answer: {_broken(evaluation)}")

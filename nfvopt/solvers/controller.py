@@ -13,7 +13,7 @@ from nfvopt.engine.plan import RUN, Plan
 from nfvopt.model.consistency import check_request
 from nfvopt.model.errors import InputError, UnsupportedError
 from nfvopt.model.evaluate import evaluate
-from nfvopt.model.instance import Instance, Request
+from nfvopt.model.instance import Instance, Request, require_instance
 from nfvopt.model.output import PathLike
 from nfvopt.model.solution import Placement, Solution
 from nfvopt.model.validation import located, validate
@@ -42,6 +42,9 @@ class Decision:
     def accepted(self) -> bool:
         return self.placement is not None
 
+    def __bool__(self) -> bool:
+        return self.accepted
+
 
 class _Held(NamedTuple):
     row: int
@@ -58,6 +61,7 @@ class Controller:
     def __init__(
         self, instance: Instance, solver: Solver | str = "myopic", *, solution: Solution | None = None, seed: int = 0
     ) -> None:
+        require_instance(instance)
         chosen = get_solver(solver) if isinstance(solver, str) else solver
         self._name = display_name(chosen)
         if not isinstance(chosen, OnlineSolver):
@@ -110,10 +114,10 @@ class Controller:
                 raise InputError(f"no request {request!r} is held; release only what was accepted, and only once")
             self._state.remove(self._held.pop(str(request)).row)
 
-    def snapshot(self, more: Iterable[Request] = ()) -> tuple[Instance, Solution]:
+    def snapshot(self, more: Iterable[Request | Mapping[str, object]] = ()) -> tuple[Instance, Solution]:
         """A batch of the requests held and `more`, and the present placements: a warm start for any solver."""
         with self._lock:
-            requests = [*(held.request for held in self._held.values()), *more]
+            requests = [*(held.request for held in self._held.values()), *map(_as_request, more)]
             return self._batch(requests), Solution(tuple(self.placements.values()))
 
     def save(self, path: PathLike) -> None:
@@ -145,8 +149,7 @@ class Controller:
     @contextmanager
     def _entered(self, given: Request | Mapping[str, object]) -> Iterator[int]:
         """A row for a new request, which is freed again unless the request is then held."""
-        with located("request"):
-            request = given if isinstance(given, Request) else validate(Request, given)
+        request = _as_request(given)
         with located(f"request {request.id!r}"):
             check_request(request, self._state.translator.nodes, self.resources.vnfs)
             if request.id in self._held:
@@ -193,3 +196,8 @@ class Controller:
     def _batch(self, requests: Iterable[Request]) -> Instance:
         timeless = tuple(replace(request, arrival=None, lifetime=None) for request in requests)
         return replace(self._state.instance, requests=timeless)
+
+
+def _as_request(given: Request | Mapping[str, object]) -> Request:
+    with located("request"):
+        return given if isinstance(given, Request) else validate(Request, given)

@@ -64,6 +64,8 @@ def solver_class(name: str) -> type[Solver]:
     if target is None:
         raise InputError(f"unknown solver {name!r}; {suggest(name, solver_names())}")
     module, _, attribute = target.partition(":")
+    if module.endswith(".py"):
+        raise InputError(f"the solver {name!r} names a file; in its folder, write {Path(module).stem}:{attribute}")
     if target == name and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # last, so that a file here never shadows an installed package
     try:

@@ -29,7 +29,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Ended:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
-        raise InputError("a cluster needs Dask; install it with: pip install 'nfvopt[cluster]'") from None
+        raise InputError('a cluster needs Dask, which is not installed; run pip install "nfvopt[cluster]"') from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ from nfvopt.studies.jobs import SOLVED, Outcome
 from nfvopt.studies.plan import Planned, plan
 from nfvopt.studies.pool import run_locally
 from nfvopt.studies.store import Store
-from nfvopt.studies.study_file import Settings, read_study
+from nfvopt.studies.study_file import Settings, cases_matching, read_study
 
 if TYPE_CHECKING:
     from nfvopt.studies.results import Results
@@ -93,7 +94,8 @@ def _read(
         return study, distinct(cases), files[0].parent
     if quick:
         raise InputError("only a study file has a quick size; give one, or leave out --quick")
-    return Settings(), distinct(map(case_of, sources)), Path()
+    found = (cases_matching(source, Path()) if isinstance(source, str) else [case_of(source)] for source in sources)
+    return Settings(), distinct(chain.from_iterable(found)), Path()
 
 
 def _complete(

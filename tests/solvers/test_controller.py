@@ -60,6 +60,7 @@ def test_admits_shares_rejects_and_releases():
     assert controller.admit(request("y", 50)).cost == 7 + 25
     refused = controller.admit(request("z", 1, []))
     assert not refused.accepted
+    assert not refused
     assert refused.reason == "needs 1 Mb/s, and links are full: 'a' to 'b' (0 free)"
     controller.release("y")
     controller.release(5)

@@ -26,6 +26,29 @@ def test_a_bound_that_the_answer_passes_is_an_error(bound):
         Says(Answer(examples.solution("packing"), bound)).solve(examples.instance("packing"))
 
 
+def test_likely_slips_name_their_remedy(tmp_path):
+    instance, solver = examples.instance("packing"), nfvopt.get_solver("myopic")
+    result = solver.solve(instance)
+    for slip, remedy in (
+        (lambda: solver.solve("abilene-30"), "nfvopt.load"),
+        (lambda: nfvopt.Controller("abilene-30"), "nfvopt.load"),
+        (lambda: solver.solve(instance, warm_start=result), "result's `solution`"),
+        (lambda: nfvopt.evaluate(instance, result), "result's `solution`"),
+        (lambda: nfvopt.save(result, tmp_path / "plan.json"), "its own `save`"),
+        (lambda: Says(result.solution).solve(instance), r"Answer\(solution\)"),
+        (lambda: nfvopt.get_solver("mine.py:Packer"), "write mine:Packer"),
+    ):
+        with pytest.raises(nfvopt.InputError, match=remedy):
+            slip()
+
+
+@pytest.mark.parametrize("file", ["plan.json", "plan.yaml"])
+def test_a_bare_solution_can_be_saved(tmp_path, file):
+    for name in examples.NAMES:
+        nfvopt.save(examples.solution(name), tmp_path / file)
+        assert nfvopt.load_solution(tmp_path / file) == examples.solution(name)
+
+
 def test_the_result_is_never_worse_than_the_warm_start():
     result = Says(Answer(Solution(()))).solve(examples.instance("packing"), warm_start=examples.solution("packing"))
     assert result.metrics.served == 3

@@ -11,7 +11,7 @@ _SHOWN = 10
 
 
 def command(source: InstanceArgument, output: OutputOption) -> None:
-    """Group the functions that may run side by side, going by what the VNFs read, write and drop."""
+    """Group the functions that may run side by side. It goes by what the VNFs read, write and drop."""
     check_output(output, [source])
     before = load(source)
     after = parallelize(before)

@@ -16,7 +16,7 @@ from nfvopt.solvers.registry import get_solver
 def command(
     source: InstanceArgument,
     solver: Annotated[str, typer.Option(metavar="NAME", help="See `nfvopt solvers`, or give module:Class.")] = "auto",
-    time_limit: Annotated[float | None, typer.Option(metavar="S", help="Seconds; auto takes 10 at most.")] = None,
+    time_limit: Annotated[float | None, typer.Option(metavar="S", help="Seconds.  [default for auto: 10]")] = None,
     seed: SeedOption = 0,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the solution file here.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the solution file, not the summary.")] = False,

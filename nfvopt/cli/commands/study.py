@@ -8,7 +8,7 @@ import typer
 
 def command(
     sources: Annotated[
-        list[str], typer.Argument(metavar="INSTANCE...", help="Instance files and library names, or one study file.")
+        list[str], typer.Argument(metavar="INSTANCE", help="Files, library names and patterns, or one study file.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder; its finished runs are not redone.")],
     solvers: Annotated[

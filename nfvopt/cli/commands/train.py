@@ -17,14 +17,14 @@ def command(
     source: Annotated[str, typer.Argument(metavar="RECIPE", help="A recipe file, or a learned solver's name.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the weights, curves and checkpoint.")],
     instances: Annotated[
-        list[str] | None, typer.Argument(metavar="[INSTANCE]...", help="Train on these, not the recipe's.")
+        list[str] | None, typer.Argument(metavar="INSTANCE", help="Train on these, not the recipe's.")
     ] = None,
     epochs: Annotated[int | None, typer.Option(metavar="N", help="In place of the recipe's.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="In place of the recipe's.")] = None,
     option: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A setting of the recipe.")] = None,
     weights: Annotated[Path | None, typer.Option(help="Begin with these weights, not random ones.")] = None,
     device: Annotated[str, typer.Option(metavar="NAME", help="Where torch computes: cpu, cuda, mps.")] = "cpu",
-    workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads; one for each core.")] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads.  [default: one a core]")] = None,
 ) -> None:
     """Train a learned solver. The same command goes on after an interruption."""
     require_extra("training", "torch", "safetensors")

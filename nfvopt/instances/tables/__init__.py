@@ -1,6 +1,6 @@
 """Tables of nodes, links, VNFs, requests and running replicas, in CSV files or a workbook."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from nfvopt.instances.tables.columns import TABLES, folded
 from nfvopt.instances.tables.sheets import csv_sheet
 from nfvopt.instances.tables.table import Table, TableOptions, header_score
 from nfvopt.instances.tables.workbooks import workbook_sheets
-from nfvopt.model.errors import InputError
+from nfvopt.model.errors import InputError, all_of
 from nfvopt.model.validation import located
 
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -25,10 +25,15 @@ def holds_tables(path: Path) -> bool:
 def find_tables(path: Path, options: TableOptions = _PLAIN, only: Collection[str] = TABLES) -> dict[str, Table]:
     """The tables in a folder or workbook, found by the names of its files or sheets. A lone table is the links."""
     if path.is_dir():
-        return {kind: read_table(kind, file, options) for kind, file in _table_files(path).items() if kind in only}
+        return read_tables({kind: file for kind, file in _table_files(path).items() if kind in only}, options)
     if path.suffix.lower() not in _WORKBOOKS:
         return {"links": read_table("links", path, options)}
     return _workbook_tables(path, options, only, "links")
+
+
+def read_tables(files: Mapping[str, Path], options: TableOptions) -> dict[str, Table]:
+    made = all_of(partial(read_table, kind, file, options) for kind, file in files.items())
+    return dict(zip(files, made, strict=True))
 
 
 def read_table(kind: str, path: Path, options: TableOptions = _PLAIN) -> Table:
@@ -49,7 +54,10 @@ def _workbook_tables(path: Path, options: TableOptions, wanted: Collection[str],
             titles = {lone: next(iter(sheets))}
         if not (titles := {kind: title for kind, title in titles.items() if kind in wanted}):
             raise InputError(f"has no sheet named {' or '.join(wanted)}; rename one of {list(sheets)}")
-    tables = {kind: Table(kind, f"{path}, sheet {title!r}", sheets[title], options) for kind, title in titles.items()}
+    made = all_of(
+        partial(Table, kind, f"{path}, sheet {name!r}", sheets[name], options) for kind, name in titles.items()
+    )
+    tables = dict(zip(titles, made, strict=True))
     if wanted is TABLES:
         unused = (title for title in sheets if title not in titles.values())
         next(iter(tables.values())).notes += (f"{path}: sheet {title!r} not used" for title in unused)

@@ -20,6 +20,7 @@ class Column:
 
 
 _UNLIMITED = ("unlimited", "inf", "infinity", "∞", "none")
+_CPU = ("cores", "cpus", "cpucores", "vcpu", "vcpus")
 _SOURCE = Column("text", ("from", "src", "origin", "ingress"), required=True)
 _TARGET = Column("text", ("to", "dst", "destination", "egress"), required=True)
 _DELAY = Column(aliases=("latency",), units=MILLISECONDS)
@@ -27,7 +28,7 @@ _DELAY = Column(aliases=("latency",), units=MILLISECONDS)
 TABLES: Mapping[str, Mapping[str, Column]] = {
     "nodes": {
         "id": Column("text", ("node", "nodeid", "name", "site"), required=True),
-        "cpu": Column(aliases=("cores",)),
+        "cpu": Column(aliases=_CPU),
         "idle_power": Column(units=WATTS),
         "peak_power": Column(units=WATTS),
         "processing_cost": Column("prices"),
@@ -45,8 +46,8 @@ TABLES: Mapping[str, Mapping[str, Column]] = {
     },
     "vnfs": {
         "id": Column("text", ("vnf", "vnfid", "name"), required=True),
-        "cpu": Column(aliases=("cores",), required=True),
-        "capacity": Column(units=MEGABITS, required=True),
+        "cpu": Column(aliases=_CPU, required=True),
+        "capacity": Column(aliases=("throughput",), units=MEGABITS, required=True),
         "delay": _DELAY,
         "deploy_cost": Column(),
         "rate_factor": Column(),

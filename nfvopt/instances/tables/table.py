@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from nfvopt.instances.tables.cells import CellReader
 from nfvopt.instances.tables.columns import TABLES, folded, meaning
 from nfvopt.instances.tables.numbers import DecimalMark, decimal_mark
 from nfvopt.instances.tables.sheets import HEADER_WITHIN, Cell, Sheet
-from nfvopt.model.errors import InputError, require_known, suggest
+from nfvopt.model.errors import InputError, all_of, require_known, suggest
 from nfvopt.model.validation import located, validate
 
 T = TypeVar("T")
@@ -104,17 +105,14 @@ class Table:
                 raise InputError(f"{self.place(self._header_number, position)}: gives {found[0]} again; keep one")
             else:
                 self.positions[found[0]], self._units[found[0]] = position, found[1]
-        for position, heading in unknown:
-            filled = [
-                (number, cells[position]) for number, cells in body if position < len(cells) and cells[position] != ""
-            ]
-            self._pass_over(position, heading, filled)
+        all_of(partial(self._pass_over, position, heading, body) for position, heading in unknown)
         for field, column in self._columns.items():
             if column.required and field not in self.positions:
                 raise InputError(f"{self.place(self._header_number, '')}: the {self._kind} need a column {field!r}")
 
-    def _pass_over(self, position: int, heading: str, filled: list[tuple[int, Cell]]) -> None:
+    def _pass_over(self, position: int, heading: str, body: list[tuple[int, list[Cell]]]) -> None:
         """Remarks and row numbers do no harm. Other numbers may be limits under another name, so the user decides."""
+        filled = [(number, row[position]) for number, row in body if position < len(row) and row[position] != ""]
         texts = [str(cell) for _, cell in filled]
         counts_rows = any(texts == [str(first + n) for n in range(len(texts))] for first in (0, 1))
         numbering = folded(heading) in ("", "no", "nr", "row", "index", "unnamed0") and position == 0 and counts_rows
