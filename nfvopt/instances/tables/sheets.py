@@ -8,9 +8,7 @@ from itertools import islice
 
 from nfvopt.instances.documents import as_seen
 from nfvopt.model.errors import InputError
-
-HEADER_WITHIN = 50  # rows from the top
-MAX_COLUMNS = 1000
+from nfvopt.model.limits import MAX_COLUMNS, MAX_HEADER_ROW
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +47,7 @@ def csv_sheet(text: str, header_score: Callable[[list[Cell]], int]) -> Sheet:
             raise InputError(f"row {count + 1}: {error}; check the quotation marks there") from None
 
     def best_header(delimiter: str) -> int:
-        return max(map(header_score, islice(rows(text[:100_000], delimiter, False), HEADER_WITHIN)), default=0)
+        return max(map(header_score, islice(rows(text[:100_000], delimiter, False), MAX_HEADER_ROW)), default=0)
 
     if "\0" in text:
         raise InputError("is not UTF-8 text; save it as CSV UTF-8, or name its encoding")

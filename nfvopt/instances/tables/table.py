@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 from nfvopt.instances.tables.cells import CellReader
 from nfvopt.instances.tables.columns import TABLES, folded, meaning
 from nfvopt.instances.tables.numbers import DecimalMark, decimal_mark
-from nfvopt.instances.tables.sheets import HEADER_WITHIN, Cell, Sheet
+from nfvopt.instances.tables.sheets import Cell, Sheet
 from nfvopt.model.errors import InputError, all_of, require_known, suggest
+from nfvopt.model.limits import MAX_HEADER_ROW
 from nfvopt.model.validation import located, validate
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ class Table:
         self._kind = kind
         self._columns = TABLES[kind]
         self._units: dict[str, str] = {}
-        scores = [header_score(kind, row) for row in sheet.rows[:HEADER_WITHIN]]
+        scores = [header_score(kind, row) for row in sheet.rows[:MAX_HEADER_ROW]]
         if not any(scores):
             raise InputError(f"{origin}: has no header row; start it with columns such as {', '.join(self._columns)}")
         self._header_number = scores.index(max(scores)) + 1

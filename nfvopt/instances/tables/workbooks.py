@@ -9,10 +9,10 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from nfvopt.instances.documents import as_seen
-from nfvopt.instances.tables.sheets import MAX_COLUMNS, Cell, Sheet, Unusable
+from nfvopt.instances.tables.sheets import Cell, Sheet, Unusable
 from nfvopt.instances.xml_text import require_plain_xml
 from nfvopt.model.errors import InputError
-from nfvopt.model.limits import MAX_FILE_BYTES
+from nfvopt.model.limits import MAX_COLUMNS, MAX_FILE_BYTES
 
 _MAX_EXPANSION = 200  # of a workbook when unpacked; real ones stay below 30
 _MAX_ROWS = 2**20  # of a worksheet
