@@ -3,9 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from nfvopt.model.bounds import excess, is_refuted
 from nfvopt.model.errors import InputError, InvalidSolutionError, UnsupportedError, require_type
@@ -114,6 +114,13 @@ class Solver(ABC):
 
 def display_name(solver: Solver) -> str:
     return solver.name or type(solver).__name__
+
+
+def settings(solver: Solver) -> dict[str, Any]:
+    """The solver's options, defaults included."""
+    if is_dataclass(solver):
+        return {option.name: getattr(solver, option.name) for option in fields(solver) if option.init}
+    return dict(vars(solver))
 
 
 def rank_of(instance: Instance, metrics: Metrics) -> tuple[int, float]:

@@ -3,7 +3,7 @@
 import logging
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,7 +18,7 @@ from nfvopt.model.instance import Instance, Request
 from nfvopt.model.output import PathLike, json_text, write_text
 from nfvopt.model.solution import Placement
 from nfvopt.model.validation import CONFIG, adapter, validate
-from nfvopt.solvers.base import Solver
+from nfvopt.solvers.base import Solver, settings
 from nfvopt.solvers.registry import get_solver, solver_class, solver_names
 
 Base64 = Annotated[str, Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")]
@@ -78,9 +78,7 @@ def solver_name(solver: Solver) -> str:
 
 def solver_options(solver: Solver) -> dict[str, Any]:
     """Those of a registered solver: any other is passed to `load` again."""
-    if ":" in solver_name(solver) or not is_dataclass(solver):
-        return {}
-    return {field.name: getattr(solver, field.name) for field in fields(solver) if field.init}
+    return settings(solver) if ":" not in solver_name(solver) and is_dataclass(solver) else {}
 
 
 def random_text(random: np.random.Generator) -> str:

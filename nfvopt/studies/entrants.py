@@ -13,10 +13,9 @@ from nfvopt.instances.files import load_solution
 from nfvopt.model.errors import InputError, InvalidSolutionError
 from nfvopt.model.instance import Instance
 from nfvopt.model.solution import Solution
-from nfvopt.solvers.base import Answer, Solver
+from nfvopt.solvers.base import Answer, Solver, display_name, settings
 from nfvopt.solvers.registry import get_solver
 from nfvopt.solvers.run import Run
-from nfvopt.studies.fingerprint import settings
 
 Solvers = str | Iterable[str | Solver] | Mapping[str, str | Solver]
 
@@ -76,7 +75,7 @@ def entrants(solvers: Solvers, folder: Path) -> list[Entrant]:
 
 def _entrant(label: str, given: str | Solver, folder: Path) -> Entrant:
     if isinstance(given, Solver):
-        return Entrant(label or given.name or type(given).__name__, _for_study(given, Path()))
+        return Entrant(label or display_name(given), _for_study(given, Path()))
     if not (isinstance(given, str) and (parts := _SPELLING.fullmatch(given.strip()))):
         raise InputError(f"{given!r} is no solver; write name or label=name[option=value,...], or give a Solver object")
     label, name = label or (parts["label"] or parts["solver"]).strip(), parts["name"].strip()

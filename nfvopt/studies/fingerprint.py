@@ -1,6 +1,5 @@
 """What makes two solvers the same, so that a study redoes a run just when its solver has changed."""
 
-import dataclasses
 import hashlib
 import inspect
 import json
@@ -15,14 +14,7 @@ from typing import Any
 import cloudpickle
 
 from nfvopt.model.errors import InputError
-from nfvopt.solvers.base import Solver
-
-
-def settings(solver: Solver) -> dict[str, Any]:
-    """The solver's options, defaults included."""
-    if dataclasses.is_dataclass(solver):
-        return {field.name: getattr(solver, field.name) for field in dataclasses.fields(solver) if field.init}
-    return dict(vars(solver))
+from nfvopt.solvers.base import Solver, settings
 
 
 def fingerprint(solver: Solver, files: Mapping[str, bytes]) -> str:

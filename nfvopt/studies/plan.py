@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nfvopt.solvers.base import Solver
+from nfvopt.solvers.base import Solver, settings
 from nfvopt.studies.cases import Case, slug
 from nfvopt.studies.entrants import Entered, Entrant, file_options
-from nfvopt.studies.fingerprint import digest, fingerprint, pack, settings
+from nfvopt.studies.fingerprint import digest, fingerprint, pack
 from nfvopt.studies.jobs import Job, Outcome
 from nfvopt.studies.study_file import Settings
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nfvopt.cli.arguments import InstanceArgument, SeedOption, parse_options, require_output
-from nfvopt.cli.progress import live_progress
+from nfvopt.cli.progress import live_line, progress_in_words
 from nfvopt.instances.files import load_solution
 from nfvopt.instances.library import known_best, load
 from nfvopt.instances.plan_tables import prepare_plan_tables, save_plan_tables
@@ -36,7 +36,7 @@ def command(
     if csv:
         prepare_plan_tables(csv)
     chosen = get_solver(solver, **parse_options(option), **({"weights": weights} if weights else {}))
-    with live_progress() as progress:
+    with live_line("starting", progress_in_words) as progress:
         result = chosen.solve(instance, time_limit=time_limit, seed=seed, warm_start=start, progress=progress)
     if output:
         result.save(output)

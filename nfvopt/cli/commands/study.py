@@ -1,9 +1,10 @@
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from nfvopt.cli.progress import live_line
 
 
 def command(
@@ -26,14 +27,8 @@ def command(
     from nfvopt.cli.terminal import console, plain, table
     from nfvopt.studies import run_study
 
-    live = console(stderr=True).status("loading") if sys.stderr.isatty() else None
-
-    def show(done: int, runs: int) -> None:
-        if live:
-            live.update(f"{done} of {runs} runs done" + ", writing the results" * (done == runs))
-
     try:
-        with live or nullcontext():
+        with live_line("loading", _runs_in_words) as show:
             results = run_study(
                 sources,
                 ",".join(solvers) if solvers else None,
@@ -61,3 +56,7 @@ def command(
         first = runs.iloc[0]
         output.print(plain(f"{solver}: {len(runs)} {status}, first on {first['instance']}: {first['message']}"))
     output.print(plain(f"Wrote {out / 'results.csv'}" + ("." if no_report else f" and {out / 'report.html'}.")))
+
+
+def _runs_in_words(done: int, runs: int) -> str:
+    return f"{done} of {runs} runs done" + ", writing the results" * (done == runs)

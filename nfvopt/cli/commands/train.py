@@ -1,13 +1,13 @@
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nfvopt.cli.arguments import parse_options
+from nfvopt.cli.progress import live_line
 from nfvopt.instances.library import load
 from nfvopt.learned.extra import require_extra
 from nfvopt.model.validation import validate
@@ -35,7 +35,7 @@ def command(
     fields["settings"] |= parse_options(option)
     recipe = validate(Recipe, fields)
     own = [load(name) for name in instances or ()]
-    with _status(recipe.epochs) as show:
+    with live_line("making the instances", partial(_epoch_in_words, recipe.epochs)) as show:
         from nfvopt.learned.training.session import train
 
         curves = train(recipe, out, instances=own, start=weights, device=device, workers=workers, progress=show)
@@ -48,17 +48,6 @@ def _line(figures: Mapping[str, float]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {figures[name]:.3f}" for name in shown)
 
 
-@contextmanager
-def _status(epochs: int) -> Iterator[Callable[[Mapping[str, float]], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-
-    from nfvopt.cli.terminal import console
-
-    def show(figures: Mapping[str, float]) -> None:
-        left = (epochs - figures["epoch"]) * figures["seconds"] / 60
-        status.update(f"epoch {figures['epoch']} of {epochs}, about {left:.0f} min left: {_line(figures)}")
-
-    with console(stderr=True).status("making the instances") as status:
-        yield show
+def _epoch_in_words(epochs: int, figures: Mapping[str, float]) -> str:
+    left = (epochs - figures["epoch"]) * figures["seconds"] / 60
+    return f"epoch {figures['epoch']} of {epochs}, about {left:.0f} min left: {_line(figures)}"
