@@ -2,7 +2,7 @@
 format: nfvopt-recipe/1
 solver: ppo
 seed: 0
-epochs: 12
+epochs: 24
 instances:
   - family: parallel
     topologies: &networks [
@@ -16,4 +16,4 @@ instances:
   - {family: parallel, topologies: *networks, requests: 20-50, count: 40, parameters: {alpha: 1.5}}
   - {family: parallel, topologies: *networks, requests: 20-50, count: 20, parameters: {alpha: 2, branches: 2-6}}
   - {family: parallel, topologies: *networks, requests: 20-50, count: 20, parameters: {alpha: 1.5, branches: 0}}
-settings: {toll_weight: 1.5}
+settings: {toll_weight: 12}

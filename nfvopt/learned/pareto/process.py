@@ -21,6 +21,7 @@ NODE_FEATURES, ARC_FEATURES, META_FEATURES = 9, 2, PHASES + 8
 PRESENT, _FREE_CPU, _HOSTS_NEXT, _HOSTS_REST, _HERE, _MERGES, _TARGET, _FROM_HERE, _TO_TARGET = range(NODE_FEATURES)
 
 FAILURE = -2.0  # the paper's M, where a request's estimated least delay is 1
+_FAILURE_TOLL = 0.08  # a function's on a full network, so that failing early is no way around the toll
 
 
 class Observations(NamedTuple):
@@ -67,7 +68,8 @@ def _play(shelf: Shelf, turns: Records, observations: Observations) -> None:
             _observe_network(seat, observations, slot)
             _observe_cursor(seat, observations, slot)
         turn.task, turn.reward = IDLE, _reward(seat) if turn.length >= 0 else FAILURE
-        turn.toll = seat.cursor[0].toll
+        least_toll = _FAILURE_TOLL * request_of(seat).functions if turn.length == NONE else 0.0
+        turn.toll = max(seat.cursor[0].toll, least_toll)
 
 
 @routine
