@@ -31,7 +31,7 @@ def lessons(instance, weights):
     for request, plan in plans.items():
         final.reserve(request, plan)
     full, stays_idle = final.ledger.traffic > 0.95 * final.problem.bandwidth, final.ledger.replica_count == 0
-    history, desk = new_history(state.problem, state.delays), new_desk(state.problem, state.delays)
+    history, desk = new_history(state), new_desk(state.problem, state.delays)
     channels, nodes = [], []
     for request in state.arrivals():
         decide(state.problem, state.ledger, history, desk, weights, request)

@@ -7,6 +7,7 @@ intervals, and none depends on timing.
 import sys
 import tempfile
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ from nfvopt.instances.generators import generate
 from nfvopt.learned.training.recipe import load_recipe
 from nfvopt.learned.training.session import train
 from nfvopt.studies.statistics import interval
+
+NETWORKS = "abilene", "nsfnet", "usnet", "bics"
+BATCHES = (30, 200, 20_000), (100, 60, 40_000), (300, 10, 40_000)  # requests, seeds, iterations of `lns`
 
 
 def solve_all(instances, name, **options):
@@ -58,18 +62,12 @@ def row(*cells):
 
 def foresight():
     heading("batch", "measure", "`myopic`", "`foresight`", "`lns`", "distance closed")
-    for topology, requests, seeds in (
-        ("abilene", 30, 20),
-        ("bics", 30, 20),
-        ("bics", 100, 10),
-        ("abilene", 300, 10),
-        ("bics", 300, 10),
-    ):
+    for (requests, seeds, iterations), topology in product(BATCHES, NETWORKS):
         instances = [generate("sharing", topology, requests, seed) for seed in range(seeds)]
         runs = (
             solve_all(instances, "myopic"),
             solve_all(instances, "foresight"),
-            solve_all(instances, "lns", workers=1, iterations=40_000 if requests <= 100 else 10_000),
+            solve_all(instances, "lns", workers=1, iterations=iterations),
         )
         for figure in "served", "objective":
             myopic, ours, best = (column(results, figure) for results in runs)
@@ -86,7 +84,7 @@ def foresight():
         "100 for profit": (100, {"objective": "profit", "revenue_per_vnf": 1}),
     }
     for label, (requests, parameters) in cases.items():
-        for topology in "abilene", "bics":
+        for topology in NETWORKS:
             instances = [generate("sharing", topology, requests, seed, **parameters) for seed in range(10)]
             runs, objective = (
                 (solve_all(instances, "myopic"), solve_all(instances, "foresight")),
@@ -131,7 +129,7 @@ def rl_pareto():
             ("chains of 8, 4 branches", {"chain_length": 8, "branches": 4}),
         ):
             for topology in "nsfnet", "usnet":
-                instances = [generate("parallel", topology, 50, seed, alpha=1.2, **parameters) for seed in range(10)]
+                instances = [generate("parallel", topology, 50, seed, alpha=1.2, **parameters) for seed in range(20)]
                 for position, (label, (name, options)) in enumerate(solvers.items()):
                     results = solve_all(instances, name, **options)
                     falls_back = name == "rl-pareto" and options.get("fallback", True)

@@ -2,7 +2,7 @@
 format: nfvopt-recipe/1
 solver: foresight
 seed: 0
-epochs: 450
+epochs: 500
 instances:
   - family: sharing
     topologies: &backbones [
@@ -11,15 +11,16 @@ instances:
       topozoo/Arpanet19719, topozoo/BsonetEurope, topozoo/BtEurope, topozoo/Canerie, topozoo/Claranet,
       topozoo/Compuserve, topozoo/Cwix, topozoo/EliBackbone, topozoo/HiberniaUs, topozoo/Ibm, topozoo/Iinet,
       topozoo/Integra, topozoo/Navigata, topozoo/Oxford, topozoo/Peer1, topozoo/Renater2008, topozoo/Sprint,
-      topozoo/Xeex, topozoo/Xspedius,
+      topozoo/Xeex, topozoo/Xspedius, topozoo/Eenet, topozoo/HiberniaCanada, topozoo/HiberniaUk, topozoo/Jgn2Plus,
+      topozoo/Spiralight, topozoo/UniC, topozoo/HostwayInternational, topozoo/BtAsiaPac,
     ]
     requests: 15-60
-    count: 600
+    count: 1800
   - {family: sharing, topologies: *backbones, requests: 60-200, count: 100}
-  - {family: sharing, topologies: *backbones, requests: 200-500, count: 220}
+  - {family: sharing, topologies: *backbones, requests: 200-500, count: 110}
   - {family: sharing, topologies: &random [random-10, random-14, random-20, random-30, random-40], requests: 20-400, count: 100}
-  - {family: sharing, topologies: *backbones, requests: 100-200, count: 30, parameters: {arrival_rate: 30}}
-  - {family: sharing, topologies: *backbones, requests: 250-400, count: 25, parameters: {arrival_rate: 100}}
+  - {family: sharing, topologies: *backbones, requests: 100-200, count: 60, parameters: {arrival_rate: 30}}
+  - {family: sharing, topologies: *backbones, requests: 250-400, count: 40, parameters: {arrival_rate: 100}}
   - {family: sharing, topologies: *backbones, requests: 400-700, count: 15, parameters: {arrival_rate: 250}}
   - {family: sharing, topologies: *backbones, requests: 30-300, count: 30, parameters: {cpu: 16000-30000, bandwidth: 1000-4000}}
   - {family: sharing, topologies: *backbones, requests: 20-200, count: 30, parameters: {idle_node_cpu: 0}}
@@ -29,4 +30,4 @@ instances:
   - {family: sharing, topologies: *backbones, requests: 30-300, count: 25, parameters: {objective: profit, idle_node_cpu: 0.001, idle_vnf_cpu: 0.001}}
   - {family: sharing, topologies: *backbones, requests: 200-400, count: 15, parameters: {objective: profit, revenue_per_vnf: 0.6, arrival_rate: 100}}
   - {family: services, topologies: *random, requests: 20-400, count: 40, parameters: {users: 100}}
-settings: {served_weight: 10, learning_rate: 0.05}
+settings: {instances_per_epoch: 128, served_weight: 10, learning_rate: 0.03, weight_decay: 0.03}

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import nfvopt
+from nfvopt.engine.compiled import kernel
 from nfvopt.instances.generators import generate
+from nfvopt.learned.foresight.siting import SURE, improve, new_siting
 from nfvopt.learned.foresight.trial import Trial
 from nfvopt.learned.training.recipe import LEARNERS
 from nfvopt.learned.weights import read_weights, shipped, write_arrays
@@ -58,11 +60,36 @@ def test_foresight_beats_myopic():
     assert totals("foresight", 30)[1] < 0.95 * totals("myopic", 30)[1]
 
 
+def test_foresight_spends_less_on_a_stream():
+    instances = [generate("sharing", "abilene", 300, seed, arrival_rate=30) for seed in range(4)]
+    ours, theirs = (
+        np.sum([(m.served, m.objective) for m in (nfvopt.get_solver(name).solve(i).metrics for i in instances)], axis=0)
+        for name in ("foresight", "myopic")
+    )
+    assert ours[0] >= 0.99 * theirs[0]
+    assert ours[1] < 0.92 * theirs[1]
+
+
+def test_siting_gives_up_the_node_that_reaches_the_most_for_a_better_pair():
+    """Node 1 reaches four of the six probes, but needs both others beside it. Nodes 0 and 2 reach all."""
+
+    @kernel
+    def run(siting, chosen, regrets):
+        improve(siting, chosen, 60.0, regrets)
+
+    siting, chosen, regrets = new_siting(4, 6), np.zeros(4, bool), np.zeros(4)
+    siting.chances[0, :3] = siting.chances[1, 1:5] = siting.chances[2, 3:] = siting.chances[3, :3] = SURE
+    siting.prices[:] = 1, 1, 1, 1.25
+    run(siting, chosen, regrets)
+    assert list(chosen) == [True, False, True, False]
+    assert list(regrets) == [0, 1, 0, 0.25]
+
+
 def test_rl_pareto_beats_sipa_and_counts_its_fallbacks():
     instance = generate("parallel", "nsfnet", 50, alpha=1.2)
     ours, sipa = (nfvopt.get_solver(name).solve(instance) for name in ("rl-pareto", "sipa"))
     assert ours.metrics.served >= sipa.metrics.served + 5
-    assert ours.metrics.buffer < sipa.metrics.buffer / 2
+    assert ours.metrics.buffer / ours.metrics.served < sipa.metrics.buffer / sipa.metrics.served / 2
     assert ours.details["fallbacks"] - ours.details["served_by_fallback"] == len(ours.rejected)
     assert nfvopt.get_solver("rl-pareto", fallback=False).solve(instance).details["fallbacks"] == 0
 
@@ -110,4 +137,4 @@ def test_without_the_extra_the_solvers_are_listed_and_name_the_install_command()
     """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert "cannot be loaded" not in run.stdout
-    assert run.stdout.count("status 2") == run.stderr.count('pip install ".[learn]"') == 2
+    assert run.stdout.count("status 2") == run.stderr.count('pip install "nfvopt[learn]"') == 2

@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from nfvopt.engine.compiled import Floats, inlined, routine
-from nfvopt.engine.ledger import Ledger, free_bandwidth, free_cpu
+from nfvopt.engine.ledger import Ledger, free_bandwidth
 from nfvopt.engine.problem import Problem
-from nfvopt.learned.foresight.history import PROBES, History, contenders, crossing_share, deadline_range
+from nfvopt.learned.foresight.history import PROBES, History, Outlook, contenders, crossing_share
 from nfvopt.learned.foresight.network import CONTEXT, ROWS
+from nfvopt.learned.foresight.outlook import update_outlook
+from nfvopt.learned.foresight.siting import Siting, new_siting
 
 # A channel's rows, a node's and the request's, after the context.
 _USED, _NEARLY_FULL, _SCARCE, _DEMANDED, _DEMANDED_OF_FREE, _ACTIVE_ENDS = range(CONTEXT, CONTEXT + 6)
 _ACTIVE, _GAIN, _BEST_GAIN, _REACH, _NEAR, _ROOM, _LINKS_USED, _TRANSIT, _CPU_USED, _CPU_DEMANDED = range(
     CONTEXT, CONTEXT + 10
 )
+_CHOSEN, _REGRET = CONTEXT + 10, CONTEXT + 11
 _RATE, _LIFETIME, _UNREACHED = range(CONTEXT, CONTEXT + 3)
 
 _AMPLE = 50  # requests of the mean rate; a channel with more room counts as having this
@@ -26,10 +29,12 @@ class Tables(NamedTuple):
     channels: Floats
     nodes: Floats
     request: Floats
+    siting: Siting
 
 
 def new_tables(problem: Problem) -> Tables:
-    return Tables(*(np.zeros((ROWS, items)) for items in (len(problem.bandwidth), len(problem.cpu), 1)))
+    channels, nodes, request = (np.zeros((ROWS, items)) for items in (len(problem.bandwidth), len(problem.cpu), 1))
+    return Tables(channels, nodes, request, new_siting(len(problem.cpu), PROBES))
 
 
 @routine
@@ -38,12 +43,14 @@ def describe(problem: Problem, ledger: Ledger, history: History, request: int, t
     rate, at_once = sums.rate / sums.requests, contenders(history, wanted.start)
     used, demanded = _describe_channels(problem, ledger, history, rate, at_once, tables.channels)
     _describe_nodes(problem, ledger, history, rate, at_once, tables)
-    tables.request[_UNREACHED] = _describe_reach(problem, ledger, history, tables.nodes)
+    timed = wanted.start > sums.first_arrival
+    update_outlook(problem, ledger, history, tables.siting, tables.nodes[_ROOM], at_once, timed)
+    _describe_outlook(problem, history.outlook, tables.nodes)
+    tables.request[_UNREACHED] = _balance(sums.unreached, 0.1)
     tables.request[_RATE] = _balance(wanted.rate, rate)
     tables.request[_LIFETIME] = _balance(wanted.lifetime, sums.lifetime / sums.requests)
-    timed = wanted.start > sums.first_arrival
     context = 1.0, 1.0 * timed, _balance(at_once, 40.0), used, demanded, 2 * sums.refusals
-    for table in tables:
+    for table in (tables.channels, tables.nodes, tables.request):
         for row in range(CONTEXT):
             table[row] = context[row]
 
@@ -51,7 +58,7 @@ def describe(problem: Problem, ledger: Ledger, history: History, request: int, t
 @inlined
 def _balance(amount: float, other: float) -> float:
     """From -1 where `amount` is nothing beside `other`, to 1 where it is everything."""
-    return 2 * amount / (amount + other) - 1 if amount > 0 else -1.0
+    return 2 / (1 + other / amount) - 1 if amount > 0 else -1.0
 
 
 @inlined
@@ -99,38 +106,13 @@ def _describe_nodes(
 
 
 @inlined
-def _describe_reach(problem: Problem, ledger: Ledger, history: History, table: Floats) -> float:
-    """For each node, the probes that it could serve in time, and how many of them no active node can.
-
-    Returns the share of the probes that are out of the active nodes' reach.
-    """
-    top, width = deadline_range(history)
-    gain, reach, near, chance = table[_GAIN], table[_REACH], table[_NEAR], table[_BEST_GAIN]
-    serving, sums, unreached = table[ROWS - 1], history.sums[0], 0.0
-    gain[:] = reach[:] = near[:] = 0.0
-    count = 0
-    for node in range(len(chance)):
-        has_room = table[_ROOM, node] >= 4 and free_cpu(problem, ledger, node) >= sums.cpu / sums.requests
-        if ledger.replica_count[node] and has_room:
-            serving[count] = node
-            count += 1
-    for detours in history.detours:
-        for node in range(len(chance)):
-            chance[node] = min(max((top - detours[node]) * (1 / width), 0.0), 1.0)
-        covered = 0.0
-        for position in range(count):
-            covered = max(covered, chance[int(serving[position])])
-        unreached += 1 - covered
-        for node in range(len(chance)):
-            gain[node] += max(chance[node] - covered, 0.0)
-            reach[node] += chance[node]
-            near[node] += min(detours[node], 1e300 / PROBES)
-    for node in range(len(chance)):
-        table[_BEST_GAIN, node], gain[node] = gain[node], _balance(gain[node] / PROBES, 0.05)
-        near[node] = 1 / (near[node] + 1e-9)
+def _describe_outlook(problem: Problem, outlook: Outlook, table: Floats) -> None:
+    for node in range(len(problem.cpu)):
+        table[_GAIN, node], table[_BEST_GAIN, node] = _balance(outlook.gain[node], 0.05), outlook.gain[node]
+        table[_REACH, node], table[_NEAR, node] = outlook.reach[node], outlook.nearness[node]
+        table[_CHOSEN, node], table[_REGRET, node] = outlook.chosen[node], 1 + _balance(outlook.regret[node], 0.5)
     for row in (_BEST_GAIN, _REACH, _NEAR, _ROOM, _TRANSIT):
         _against_best(problem, table[row])
-    return _balance(unreached / PROBES, 0.1)
 
 
 @inlined

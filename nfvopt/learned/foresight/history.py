@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nfvopt.engine.compiled import Floats, Records, inlined, kernel, record
+from nfvopt.engine.compiled import Flags, Floats, Records, inlined, kernel, record
 from nfvopt.engine.distances import Distances, distances_to
+from nfvopt.engine.plan import RUN, Plan
 from nfvopt.engine.problem import Problem, chain_of
+from nfvopt.engine.state import State
 
 PROBES = 192
 _GUESSES = 40  # requests that the probes count as, among the crossings
@@ -15,6 +17,7 @@ SUMS = record(
     requests="i8",
     rate="f8",
     lifetime="f8",
+    load="f8",  # the rates that enter the functions
     cpu="f8",  # that the requests' functions keep busy
     revenue="f8",
     deadlines="i8",  # requests that have one
@@ -22,23 +25,45 @@ SUMS = record(
     slack_squared="f8",
     first_arrival="f8",
     refusals="f8",  # a running share
+    next_outlook="i8",  # the count of requests at which it is due
+    unreached="f8",  # the share of the probes that no serving node reaches in time
 )
+
+
+class Outlook(NamedTuple):
+    """By node."""
+
+    serving: Flags  # it is active, and has room
+    chosen: Flags  # it belongs to the set that would serve the probes most cheaply
+    regret: Floats  # what taking it into that set would cost, in nodes
+    reach: Floats  # in proportion to the probes that it reaches in time
+    gain: Floats  # the share of the probes that it reaches, and no serving node does
+    nearness: Floats
 
 
 class History(NamedTuple):
     """A probe stands for a future request. The probes start as random pairs of nodes, and real ones replace them."""
 
     sums: Records
-    detours: Floats  # [probe, node]: the least delay between its ends through the node
+    detours: Floats  # [node, probe]: the least delay between the probe's ends through the node
     crossings: Floats  # [channel]: requests whose fastest path takes it
+    busy_until: Floats  # [node]: the latest end among the requests placed there; never, with a running replica
+    outlook: Outlook
+
+    def arrays(self) -> tuple[Records, ...]:
+        return *self[:-1], *self.outlook
 
     def copy(self) -> "History":
-        return History._make(array.copy() for array in self)
+        return History._make([*map(np.copy, self[:-1]), Outlook._make(map(np.copy, self.outlook))])
 
 
-def new_history(problem: Problem, delays: Distances) -> History:
-    nodes = len(problem.cpu)
-    history = History(np.zeros(1, SUMS), np.zeros((PROBES, nodes)), np.zeros(len(problem.bandwidth)))
+def new_history(state: State) -> History:
+    problem, delays, nodes = state.problem, state.delays, len(state.problem.cpu)
+    outlook = Outlook(*np.zeros((2, nodes), bool), *np.zeros((4, nodes)))
+    history = History(
+        np.zeros(1, SUMS), np.zeros((nodes, PROBES)), np.zeros(len(problem.bandwidth)), np.zeros(nodes), outlook
+    )
+    history.busy_until[[state.translator.nodes[replica.node] for replica in state.instance.running]] = np.inf
     if not nodes:
         return history
     random = np.random.default_rng(0)
@@ -62,6 +87,7 @@ def note_arrival(problem: Problem, delays: Distances, history: History, request:
     slack = wanted.max_delay
     for function in chain_of(problem, request):
         vnf = problem.vnfs[function.vnf]
+        sums.load += function.rate
         sums.cpu += vnf.cpu * (function.rate / vnf.capacity if problem.sharing or vnf.dedicated else 1.0)
         slack -= vnf.delay
     if slack < np.inf:
@@ -71,9 +97,12 @@ def note_arrival(problem: Problem, delays: Distances, history: History, request:
 
 
 @inlined
-def note_outcome(history: History, served: bool) -> None:
+def note_outcome(history: History, served: bool, plan: Plan, end: float) -> None:
     sums = history.sums[0]
     sums.refusals += 0.05 * ((not served) - sums.refusals)
+    for move in plan:
+        if move.kind == RUN:
+            history.busy_until[move.place] = max(history.busy_until[move.place], end)
 
 
 @inlined
@@ -98,7 +127,7 @@ def deadline_range(history: History) -> tuple[float, float]:
     if not sums.deadlines:
         return 1e300, 1.0
     mean = sums.slack / sums.deadlines
-    squares = max(sums.slack_squared - sums.slack * mean, 0.0) + (0.3 * mean) ** 2
+    squares = max(sums.slack_squared - sums.slack * mean, 0.0) + (0.5 * mean) ** 2
     width = np.sqrt(12 * squares / sums.deadlines) + 1e-9
     return mean + width / 2, width
 
@@ -109,7 +138,7 @@ def _set_probe(
 ) -> None:
     from_source, to_target = distances_to(problem, delays, source), distances_to(problem, delays, target)
     for node in range(len(problem.cpu)):
-        history.detours[probe, node] = from_source[node] + to_target[node]
+        history.detours[node, probe] = from_source[node] + to_target[node]
     node = source
     for _ in range(len(problem.cpu)):  # links without delay may lead in a circle
         if node == target or to_target[node] == np.inf:

@@ -10,8 +10,8 @@ from nfvopt.model.instance import Objective
 
 OBJECTIVES: tuple[Objective, ...] = "cost", "profit"  # each has its own weights
 CONTEXT = 6  # the inputs that all three have, which come first
-CHANNEL_INPUTS, NODE_INPUTS, REQUEST_INPUTS = CONTEXT + 6, CONTEXT + 10, CONTEXT + 3
-CHANNEL_OUTPUTS, NODE_OUTPUTS, REQUEST_OUTPUTS = 1, 3, 2
+CHANNEL_INPUTS, NODE_INPUTS, REQUEST_INPUTS = CONTEXT + 6, CONTEXT + 12, CONTEXT + 3
+CHANNEL_OUTPUTS, NODE_OUTPUTS, REQUEST_OUTPUTS = 1, 4, 2
 HIDDEN = 6
 ROWS = NODE_INPUTS + HIDDEN + NODE_OUTPUTS
 

@@ -14,7 +14,7 @@ from nfvopt.engine.compiled import Floats, inlined, kernel
 from nfvopt.engine.distances import Distances
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.plan import CROSS, NONE, Plan
-from nfvopt.engine.problem import Problem, Tariff
+from nfvopt.engine.problem import Problem, Tariff, chain_of
 from nfvopt.learned.foresight.features import Tables, describe, new_tables
 from nfvopt.learned.foresight.history import History, contenders, note_arrival, note_outcome
 from nfvopt.learned.foresight.network import (
@@ -34,9 +34,10 @@ from nfvopt.learned.foresight.network import (
 DECLINED = -2
 
 _BANDWIDTH = CHANNEL_INPUTS + HIDDEN
-_ACTIVATION, _START, _CPU = (NODE_INPUTS + HIDDEN + output for output in range(NODE_OUTPUTS))
+_ACTIVATION, _START, _CPU, _STAY = (NODE_INPUTS + HIDDEN + output for output in range(NODE_OUTPUTS))
 _WORTH, _THRESHOLD = (REQUEST_INPUTS + HIDDEN + output for output in range(REQUEST_OUTPUTS))
 _NEVER_DECLINED = 10  # so few requests are no evidence that more will come
+_KEEPING = 0.5  # of an active node's price while a request outstays its other users, where the output is 1
 _SCARCITY = 0.03  # of a typical crossing, or a typical request's CPU, where the network's output is 1
 
 
@@ -61,19 +62,19 @@ def decide(problem: Problem, ledger: Ledger, history: History, desk: Desk, weigh
     apply(weights, CHANNEL_START, CHANNEL_INPUTS, CHANNEL_OUTPUTS, tables.channels)
     apply(weights, NODE_START, NODE_INPUTS, NODE_OUTPUTS, tables.nodes)
     apply(weights, REQUEST_START, REQUEST_INPUTS, REQUEST_OUTPUTS, tables.request)
-    _set_tariff(problem, history, desk, request)
+    _set_tariff(problem, ledger, history, desk, request)
     wanted, threshold = problem.requests[request], tables.request[_THRESHOLD, 0]
     cutoff = wanted.revenue * threshold if problem.profit else np.inf
     length = cheapest_chain(problem, ledger, desk.tariff, desk.search, request, cutoff, QUICK)
     if length != NONE and not problem.profit and history.sums[0].requests > _NEVER_DECLINED:
         shut_out = wanted.lifetime * _scarcity(problem, tables, desk.search.plan[:length])
         length = DECLINED if shut_out > threshold else length
-    note_outcome(history, length >= 0)
+    note_outcome(history, length >= 0, desk.search.plan[: max(length, 0)], wanted.end)
     return length
 
 
 @inlined
-def _set_tariff(problem: Problem, history: History, desk: Desk, request: int) -> None:
+def _set_tariff(problem: Problem, ledger: Ledger, history: History, desk: Desk, request: int) -> None:
     """Also turns the outputs for bandwidth and CPU into scarcity per unit of them and of time."""
     true, tariff, tables, sums = problem.tariff, desk.tariff, desk.tables, history.sums[0]
     rate, lifetime = sums.rate / sums.requests, sums.lifetime / sums.requests
@@ -83,13 +84,21 @@ def _set_tariff(problem: Problem, history: History, desk: Desk, request: int) ->
         tables.channels[_BANDWIDTH, channel] *= limited * _SCARCITY / (rate * lifetime)
         tariff.channel[channel] = true.channel[channel] + worth * tables.channels[_BANDWIDTH, channel]
     # No request could pay for a node alone, so under `profit` it pays a share of what others will use too.
-    share = 1 / contenders(history, problem.requests[request].start) if problem.profit else 1.0
+    wanted, load = problem.requests[request], 1e-300
+    share = 1 / contenders(history, wanted.start) if problem.profit else 1.0
+    for function in chain_of(problem, request):
+        load += function.rate
     for node in range(len(problem.cpu)):
         tables.nodes[_CPU, node] *= _SCARCITY * sums.requests / (sums.cpu * lifetime) if sums.cpu else 0.0
         tariff.activation[node] = true.activation[node] * share * tables.nodes[_ACTIVATION, node]
         per_cpu = worth * tables.nodes[_CPU, node]
+        # Outstaying a node's other users keeps it active, though later ones may do that anyway.
+        outstay = min(max(wanted.end - history.busy_until[node], 0.0) / wanted.lifetime, 1.0)
+        keeping = (ledger.replica_count[node] > 0) * outstay * share * true.activation[node] * _KEEPING / load
         for row, vnf in enumerate(problem.vnfs):
-            tariff.usage[row, node] = true.usage[row, node] + per_cpu * vnf.cpu / vnf.capacity
+            tariff.usage[row, node] = (
+                true.usage[row, node] + keeping * tables.nodes[_STAY, node] + per_cpu * vnf.cpu / vnf.capacity
+            )
             if not vnf.dedicated:
                 factor, upkeep = share * tables.nodes[_START, node], true.upkeep[row, node]
                 # A new replica stands half empty for a while.

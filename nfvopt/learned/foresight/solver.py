@@ -36,7 +36,7 @@ class Foresight(LearnedSolver[dict[str, Floats]]):
         return desk.search.plan[:length].copy() if length >= 0 else None
 
     def memory(self, state: State) -> tuple[NDArray[Any], ...]:
-        return tuple(state.kept(_history_and_desk)[0])
+        return state.kept(_history_and_desk)[0].arrays()
 
     def notes(self, state: State) -> tuple[str, ...]:
         if not (declined := state.counts["declined"]):
@@ -45,4 +45,4 @@ class Foresight(LearnedSolver[dict[str, Floats]]):
 
 
 def _history_and_desk(state: State) -> tuple[History, Desk]:
-    return new_history(state.problem, state.delays), new_desk(state.problem, state.delays)
+    return new_history(state), new_desk(state.problem, state.delays)

@@ -26,7 +26,7 @@ class Trial:
         self._state = state = State(instance)
         self.problem = problem = state.problem
         self.objective = instance.objective
-        self._history = new_history(problem, state.delays)
+        self._history = new_history(state)
         self._standing_cost = state.standing_cost()
         requests, horizon = problem.requests, instance.horizon
         self._arrivals = np.array(list(state.arrivals()), np.int32)
