@@ -50,7 +50,7 @@ def solve(file, name, time_limit, plan):
     solver.require_handled(instance)
     solver.prepare(instance)
     prepare_reasons(instance)
-    times, result = timed(lambda: solver.solve(instance, time_limit=time_limit))
+    times, result = timed(lambda: solver.solve(instance, time_limit=time_limit), 1 if time_limit else 2)
     started = time.perf_counter()
     served = len(instance.requests) - len(result.rejected)
     return times | {

@@ -87,7 +87,9 @@ def test_changed_code_is_a_changed_solver(in_a_file, tmp_path, monkeypatch):
 
 def test_runs_never_share_a_core(study, monkeypatch):
     batches, run = [], runner.run_locally
-    monkeypatch.setattr(runner, "run_locally", lambda jobs, n: batches.append((len(jobs), n)) or run(jobs, n))
+    monkeypatch.setattr(
+        runner, "run_locally", lambda jobs, n, pool: batches.append((len(jobs), n)) or run(jobs, n, pool)
+    )
     results = study(pair(), {"a": Spread(), "b": Spread(workers=3), "c": Spread(2)}, cores=7)
     assert list(results.runs["detail_workers"]) == [1, 3, 1]
     assert batches == [(2, 7), (1, 2)]

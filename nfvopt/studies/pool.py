@@ -23,6 +23,11 @@ class Pool:
         self._busy: set[Worker] = set()
         self._closed = False
 
+    def start_one(self) -> None:
+        """So that it loads while the jobs are still being made."""
+        with self._lock:
+            self._idle.append(Worker())
+
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """An outcome for each job, in order."""
         done = 0
@@ -80,8 +85,9 @@ class _Backlog:
         return batch
 
 
-def run_locally(jobs: Sequence[Job], at_once: int) -> Ended:
-    pool, backlog = Pool(), _Backlog(jobs, at_once)
+def run_locally(jobs: Sequence[Job], at_once: int, pool: Pool) -> Ended:
+    """Leaves `pool` open only if every job has ended."""
+    backlog = _Backlog(jobs, at_once)
     ended: SimpleQueue[tuple[Job, Outcome] | Future[None]] = SimpleQueue()
 
     def feed() -> None:
@@ -100,5 +106,6 @@ def run_locally(jobs: Sequence[Job], at_once: int) -> Ended:
                     news.result()  # raises what stopped that thread
                 else:
                     yield news
-        finally:
+        except BaseException:
             pool.close()
+            raise

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from matplotlib import rc_context
+from matplotlib.backends import backend_pdf, backend_svg  # noqa: F401  so that they load while the study runs
 from matplotlib.figure import Figure
 
 from nfvopt.model.output import write_text

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib import import_module
 from itertools import chain
@@ -22,7 +22,7 @@ from nfvopt.studies.cluster import run_on_cluster
 from nfvopt.studies.entrants import Solvers, entrants
 from nfvopt.studies.jobs import SOLVED, Outcome
 from nfvopt.studies.plan import Planned, plan
-from nfvopt.studies.pool import run_locally
+from nfvopt.studies.pool import Pool, run_locally
 from nfvopt.studies.store import Store
 from nfvopt.studies.study_file import Settings, cases_matching, read_study
 
@@ -59,17 +59,23 @@ def run_study(
     study = replace(study, **{name: getattr(checked, name) for name in overrides})
     if solvers is None and str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))  # for a `module:Class` that stands beside the study file
-    chosen = entrants(study.solvers, folder) if solvers is None else entrants(solvers, Path())
 
-    with closing(Store(Path(out))) as store:
+    with ExitStack() as stack:
+        pool = stack.enter_context(closing(Pool()))
+        if not cluster:
+            pool.start_one()
+        chosen = entrants(study.solvers, folder) if solvers is None else entrants(solvers, Path())
+        store = stack.enter_context(closing(Store(Path(out))))
         for case in cases:
             if not case.source:  # so that its solutions can be checked, and other programs can solve it
                 save(case.instance, store.subfolder("generated") / f"{case.stem}.json")
         runs = list(plan(cases, chosen, study, remote=cluster is not None))
-        with ThreadPoolExecutor(1) as loader:
+        with ThreadPoolExecutor(1) as loader, closing(pool):
             if not cluster:  # pandas and matplotlib take as long to load as the workers take to start
                 loader.submit(import_module, "nfvopt.studies.report" if report else "nfvopt.studies.results")
-            outcomes = _complete(runs, store, cores or available_cores(), cluster, progress or (lambda *_: None))
+            outcomes = _complete(
+                runs, store, cores or available_cores(), cluster or pool, progress or (lambda *_: None)
+            )
 
         from nfvopt.studies.results import collect
 
@@ -99,7 +105,7 @@ def _read(
 
 
 def _complete(
-    runs: Sequence[Planned], store: Store, cores: int, cluster: str | None, progress: Callable[[int, int], None]
+    runs: Sequence[Planned], store: Store, cores: int, where: Pool | str, progress: Callable[[int, int], None]
 ) -> dict[str, Outcome]:
     """Does the runs that have no solution yet; those that failed before come last, so that they hold up no others."""
     unique = {run.job.key: run for run in runs}
@@ -110,7 +116,8 @@ def _complete(
     progress(done, len(unique))
     for width, batch in _by_width(waiting):
         jobs = [run.job for run in batch]
-        ended = run_on_cluster(jobs, cluster) if cluster else run_locally(jobs, max(cores // width, 1))
+        at_once = max(cores // width, 1)
+        ended = run_locally(jobs, at_once, where) if isinstance(where, Pool) else run_on_cluster(jobs, where)
         with closing(ended):
             for job, outcome in ended:
                 outcomes[job.key] = store.record(job.key, unique[job.key].name, outcome)

@@ -20,14 +20,19 @@ from nfvopt.studies.jobs import Job, Outcome, perform
 _PREPARE_SECONDS = 900.0  # for loading and a first compilation, before a job's own deadline starts
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
-# The pipes are moved aside first, so that nothing that a solver prints or reads can touch them.
+# The pipes are moved aside first, so that nothing that a solver prints or reads can touch them. The engine loads
+# before any job has come, and the garbage collector is spared its objects.
 _WORKER = """
-import os, sys
+import gc, os, sys
 jobs, answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[1:]
+gc.disable()
+import nfvopt.solvers.reasons
 from nfvopt.studies.worker import serve
+gc.freeze()
+gc.enable()
 serve(jobs, answers)
 """
 
@@ -47,7 +52,8 @@ def serve(jobs: IO[bytes], answers: IO[bytes]) -> None:
     """The worker's side. For each job of a batch it answers None once that is prepared, and then the outcome."""
     with suppress(EOFError, BrokenPipeError):
         while True:
-            for job in pickle.load(jobs):
+            sys.path[:], batch = pickle.load(jobs)  # naming a user's solver may have lengthened the path
+            for job in batch:
                 _send(answers, perform(job, prepared=lambda: _send(answers, None)))
 
 
@@ -81,7 +87,7 @@ class Worker:
             try:
                 self._due = time.monotonic() + _PREPARE_SECONDS
                 if not position:
-                    _send(self._jobs, batch)
+                    _send(self._jobs, (sys.path, batch))
                 while (outcome := pickle.load(self._answers)) is None:
                     self._due = time.monotonic() + job.deadline
                     overdue = f"no answer by the deadline of {job.deadline:g} s"
@@ -123,7 +129,7 @@ class Worker:
         self._process.wait()
 
 
-def _send(pipe: IO[bytes], message: Sequence[Job] | Outcome | None) -> None:
+def _send(pipe: IO[bytes], message: object) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
 

@@ -5,7 +5,7 @@ from nfvopt.studies.jobs import perform
 
 
 def without_workers(monkeypatch):
-    monkeypatch.setattr(runner, "run_locally", lambda jobs, _: ((job, perform(job, lambda: None)) for job in jobs))
+    monkeypatch.setattr(runner, "run_locally", lambda jobs, *_: ((job, perform(job, lambda: None)) for job in jobs))
 
 
 def study_in(folder, monkeypatch):
