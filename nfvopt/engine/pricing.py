@@ -10,6 +10,7 @@ from nfvopt.engine.compiled import Floats, Ints, Records, Row, inlined, kernel, 
 from nfvopt.engine.finder import find_plan, new_searches
 from nfvopt.engine.groups.scratch import GroupSearch
 from nfvopt.engine.ledger import Ledger
+from nfvopt.engine.pace import Pace
 from nfvopt.engine.plan import MOVE, NONE, copy_plan
 from nfvopt.engine.problem import Problem, Tariff, objective_tariff
 from nfvopt.engine.state import State
@@ -22,7 +23,7 @@ QUOTE = record(request="i4", length="i4", start="i8", cutoff="f8", cost="f8", fl
 NO_TERMS = np.zeros(0, TERM)
 
 PRICING_WORK = 200_000  # the most that one request's search may be given
-_WORK_BETWEEN_LOOKS = 300_000  # at the clock
+_WORK_BETWEEN_LOOKS = 300_000  # at the clock; for the slice in which the searches turn hard
 
 
 class Quotes(NamedTuple):
@@ -38,6 +39,7 @@ class Pricer:
     def __init__(self, state: State) -> None:
         self.problem, self.ledger, self.base = state.problem, state.ledger.copy(), objective_tariff(state.problem)
         self._search, self._groups = new_searches(state, PRICING_WORK)
+        self._pace = Pace()
 
     def quote(
         self,
@@ -65,7 +67,8 @@ class Pricer:
         while done < len(rows) and not over():
             if used + longest > len(moves):
                 moves = np.resize(moves, 2 * len(moves))
-            done, used = _quote_some(*context, rows, terms, work_limit, moves, done, used)
+            with self._pace.slice() as count:
+                done, used = _quote_some(*context, rows[: done + count], terms, work_limit, moves, done, used)
         return Quotes(rows, moves[:used])
 
 

@@ -1,6 +1,5 @@
 """A walk with its ledger and scratch space, as Python drives it."""
 
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
@@ -12,11 +11,10 @@ from nfvopt.engine.finder import new_searches
 from nfvopt.engine.ledger import Ledger
 from nfvopt.engine.lns.anneal import anneal
 from nfvopt.engine.lns.walk import BEST, begin, new_walk, restore
+from nfvopt.engine.pace import Pace
 from nfvopt.engine.problem import objective_tariff
 from nfvopt.engine.state import State
 from nfvopt.engine.survey import Survey
-
-_SLICE = 0.01  # seconds between two looks at the clock
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Walker:
         self._problem = problem = state.problem
         self.walk = new_walk(problem, objective_tariff(problem), survey.servable, survey.margins, dice)
         self._search, self._groups = new_searches(state, QUICK)
-        self._pace = 1  # iterations in one slice
+        self._pace = Pace()
 
     def cool(self, start: Incumbent, cycle: Cycle, favour: Floats, over: Callable[[], bool]) -> Incumbent:
         """The best solution met on the way from `start`."""
@@ -67,10 +65,9 @@ class Walker:
         begin(problem, ledger, self.walk, start.value)
         cooling, end = (cycle.cold / cycle.hot) ** (1 / cycle.iterations), settings.iterations + cycle.iterations
         while settings.iterations < end and not over():
-            began, until = time.perf_counter(), min(settings.iterations + self._pace, end)
-            anneal(problem, ledger, self.walk, self._search, self._groups, until, cooling)
-            growth = min(2, _SLICE / (time.perf_counter() - began + 1e-9))
-            self._pace = min(max(1, int(self._pace * growth)), 2000)
+            with self._pace.slice() as iterations:
+                until = min(settings.iterations + iterations, end)
+                anneal(problem, ledger, self.walk, self._search, self._groups, until, cooling)
             if settings.cramped:
                 ledger, settings.cramped = self._with_room(ledger, int(settings.cramped)), 0
         restore(problem, ledger, self.walk, BEST)
