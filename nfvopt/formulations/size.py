@@ -3,7 +3,9 @@
 import os
 from bisect import bisect_left
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from nfvopt.formulations.graph import Graph
 from nfvopt.formulations.itinerary import plan_itinerary
@@ -13,6 +15,7 @@ from nfvopt.model.instance import Instance
 _SAMPLE = 50
 _BYTES_PER_NONZERO = 1500  # Pyomo's objects, the arrays, and the solver's copies of them
 _ASSUMED_MEMORY = 8 * 2**30  # where the system does not say
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,4 +73,7 @@ def require_memory(instance: Instance, *, indexed: bool = False) -> Size:
 
 
 def _memory() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else _ASSUMED_MEMORY
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else _ASSUMED_MEMORY
+    with suppress(OSError, ValueError):  # no container, or one whose limit is "max"
+        return min(memory, int(_CONTAINER_LIMIT.read_text()))
+    return memory

@@ -189,6 +189,15 @@ def test_a_model_too_large_for_memory_is_refused_unbuilt(name):
         nfvopt.get_solver(name).solve(instance)
 
 
+def test_a_containers_memory_counts_and_not_its_hosts(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("nfvopt.formulations.size._CONTAINER_LIMIT", limit := tmp_path / "memory.max")
+    limit.write_text("1000000\n")
+    with pytest.raises(nfvopt.UnsupportedError, match="the exact model would have"):
+        nfvopt.get_solver(name).solve(nfvopt.load("abilene-20"))
+    limit.write_text("max\n")
+    assert nfvopt.get_solver(name).solve(nfvopt.load("abilene-5")).status == "optimal"
+
+
 def test_both_libraries_work_in_one_process_whichever_comes_first(name):
     first, order = (
         ("highspy", ["milp", "cpsat"]) if name == "milp" else ("ortools.sat.python.cp_model_helper", ["cpsat", "milp"])
