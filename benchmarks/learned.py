@@ -1,6 +1,6 @@
-"""The learned solvers against their baselines, on networks and seeds that no training or tuning has seen.
+"""The learned solvers against their baselines, on networks and seeds that no training has seen.
 
-Give `foresight`, `pg-cnn` or `rl-pareto` to print that table alone. Figures are means over the seeds, with 95%
+Give `foresight`, `foresight-everywhere`, `pg-cnn` or `rl-pareto` to print that part alone. Figures are means, with 95%
 intervals, and none depends on timing.
 """
 
@@ -14,6 +14,7 @@ import numpy as np
 
 import nfvopt
 from nfvopt.instances.generators import generate
+from nfvopt.instances.topologies.named import named_topology, topohub_names
 from nfvopt.learned.training.recipe import load_recipe
 from nfvopt.learned.training.session import train
 from nfvopt.studies.statistics import interval
@@ -60,22 +61,37 @@ def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def against_hindsight(label, instances, iterations):
+    runs = (
+        solve_all(instances, "myopic"),
+        solve_all(instances, "foresight"),
+        solve_all(instances, "lns", workers=1, iterations=iterations),
+    )
+    for figure in "served", "objective":
+        myopic, ours, best = (column(results, figure) for results in runs)
+        # Where hindsight serves many more, the count decides, and its cost is that of other requests.
+        overloaded = column(runs[2], "served").mean() > 1.05 * column(runs[0], "served").mean()
+        closed = percent(ours - myopic, best - myopic) if overloaded == (figure == "served") else ""
+        measure, digits = ("served", 1) if figure == "served" else ("cost", 0)
+        row(label, measure, *(mean(values, digits) for values in (myopic, ours, best)), closed)
+
+
+def foresight_everywhere():
+    """One instance on each real network of 10 to 60 nodes that the recipe leaves out."""
+    trained_on = {name for group in load_recipe("foresight").instances for name in group.topologies}
+    others = [name for name in topohub_names() if name.startswith(("sndlib/", "topozoo/")) and name not in trained_on]
+    others = [name for name in others if 10 <= len(named_topology(name).nodes) <= 60]
+    heading("batch", "measure", "`myopic`", "`foresight`", "`lns`", "distance closed")
+    for requests, _, iterations in BATCHES:
+        instances = [generate("sharing", name, requests, 5000 + number) for number, name in enumerate(others)]
+        against_hindsight(f"{len(others)} networks, {requests}", instances, iterations)
+
+
 def foresight():
     heading("batch", "measure", "`myopic`", "`foresight`", "`lns`", "distance closed")
     for (requests, seeds, iterations), topology in product(BATCHES, NETWORKS):
         instances = [generate("sharing", topology, requests, seed) for seed in range(seeds)]
-        runs = (
-            solve_all(instances, "myopic"),
-            solve_all(instances, "foresight"),
-            solve_all(instances, "lns", workers=1, iterations=iterations),
-        )
-        for figure in "served", "objective":
-            myopic, ours, best = (column(results, figure) for results in runs)
-            # Where hindsight serves many more, the count decides, and its cost is that of other requests.
-            overloaded = column(runs[2], "served").mean() > 1.05 * column(runs[0], "served").mean()
-            closed = percent(ours - myopic, best - myopic) if overloaded == (figure == "served") else ""
-            measure, digits = ("served", 1) if figure == "served" else ("cost", 0)
-            row(f"{topology}, {requests}", measure, *(mean(values, digits) for values in (myopic, ours, best)), closed)
+        against_hindsight(f"{topology}, {requests}", instances, iterations)
 
     heading("instances", "measure", "`myopic`", "`foresight`", "difference")
     cases = {
@@ -141,7 +157,12 @@ def rl_pareto():
                     row(case, label, mean(acceptance(results)), mean(per_served(results, "buffer")), *shares)
 
 
-TABLES = {"foresight": foresight, "pg-cnn": pg_cnn, "rl-pareto": rl_pareto}
+TABLES = {
+    "foresight": foresight,
+    "foresight-everywhere": foresight_everywhere,
+    "pg-cnn": pg_cnn,
+    "rl-pareto": rl_pareto,
+}
 
 if __name__ == "__main__":
     for table in sys.argv[1:] or TABLES:

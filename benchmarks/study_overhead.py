@@ -17,7 +17,7 @@ import nfvopt
 from nfvopt.instances.generators import generate
 
 RUNS, INSTANCES = 1000, 20
-SIZES = [("abilene", 30), ("bics", 100)]
+SIZES = [("abilene", 30), ("bics", 100), ("bics", 300)]
 
 
 def timed_study(files: list[Path], out: Path, *options: str) -> tuple[float, pd.DataFrame]:
