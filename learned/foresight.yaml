@@ -1,4 +1,5 @@
-# Batches from idle to overloaded, timed instances, other prices and scarce CPU, on sparse networks and dense ones.
+# Batches from idle to overloaded, timed instances, loose deadlines, other prices and scarce CPU, on sparse
+# networks and dense ones.
 format: nfvopt-recipe/1
 solver: foresight
 seed: 0
@@ -22,6 +23,10 @@ instances:
   - {family: sharing, topologies: *backbones, requests: 100-200, count: 60, parameters: {arrival_rate: 30}}
   - {family: sharing, topologies: *backbones, requests: 250-400, count: 40, parameters: {arrival_rate: 100}}
   - {family: sharing, topologies: *backbones, requests: 400-700, count: 15, parameters: {arrival_rate: 250}}
+  - {family: sharing, topologies: *backbones, requests: 15-200, count: 100, parameters: {max_delay: 40-100}}
+  - {family: sharing, topologies: *backbones, requests: 100-250, count: 70, parameters: {max_delay: 20-100, arrival_rate: 30, chain_length: 2-5}}
+  - {family: sharing, topologies: &meshes [gabriel/50/5, gabriel/50/6, gabriel/75/5], requests: 20-300, count: 15, parameters: {max_delay: 30-120}}
+  - {family: sharing, topologies: *meshes, requests: 100-200, count: 25, parameters: {max_delay: 40-120, arrival_rate: 40, chain_length: 2-5}}
   - {family: sharing, topologies: *backbones, requests: 30-300, count: 30, parameters: {cpu: 16000-30000, bandwidth: 1000-4000}}
   - {family: sharing, topologies: *backbones, requests: 20-200, count: 30, parameters: {idle_node_cpu: 0}}
   - {family: sharing, topologies: *random, requests: 50-300, count: 15, parameters: {objective: profit}}

@@ -70,6 +70,11 @@ def test_foresight_spends_less_on_a_stream():
     assert ours[1] < 0.92 * theirs[1]
 
 
+def test_foresight_declines_nothing_while_everything_fits():
+    instance = generate("sharing", "gabriel/75/0", 400, arrival_rate=50, chain_length=3, max_delay=(45, 90))
+    assert nfvopt.get_solver("foresight").solve(instance).metrics.served == 400
+
+
 def test_siting_gives_up_the_node_that_reaches_the_most_for_a_better_pair():
     """Node 1 reaches four of the six probes, but needs both others beside it. Nodes 0 and 2 reach all."""
 

@@ -28,8 +28,8 @@ def trained(folder, solver, instance, epochs, **settings):
 
 
 def test_foresight_learns_to_decline(tmp_path):
-    """Taking the wide request fills the link, where eight narrow ones would fit."""
-    requests = [Request(f"r{i}", "a", "b", rate, ["f"]) for i, rate in enumerate([1] * 10 + [80] + [10] * 8)]
+    """Taking the wide request fills the link, where eight narrow ones would fit. The one before it fits nowhere."""
+    requests = [Request(f"r{i}", "a", "b", rate, ["f"]) for i, rate in enumerate([1] * 10 + [95, 80] + [10] * 8)]
     network = Network([Node("a", 9, processing_cost=1), Node("b")], [Link("a", "b", 1, 90)])
     instance = Instance(network=network, vnfs=[Vnf("f", 1, 100)], requests=requests)
     assert trained(tmp_path / "before", "foresight", instance, 0).solve(instance).metrics.served == 11

@@ -37,6 +37,7 @@ _BANDWIDTH = CHANNEL_INPUTS + HIDDEN
 _ACTIVATION, _START, _CPU, _STAY = (NODE_INPUTS + HIDDEN + output for output in range(NODE_OUTPUTS))
 _WORTH, _THRESHOLD = (REQUEST_INPUTS + HIDDEN + output for output in range(REQUEST_OUTPUTS))
 _NEVER_DECLINED = 10  # so few requests are no evidence that more will come
+_SHORTAGE = 0.025  # of recent rejections; with fewer, declining would only save money, and serving comes first
 _KEEPING = 0.5  # of an active node's price while a request outstays its other users, where the output is 1
 _SCARCITY = 0.03  # of a typical crossing, or a typical request's CPU, where the network's output is 1
 
@@ -66,7 +67,8 @@ def decide(problem: Problem, ledger: Ledger, history: History, desk: Desk, weigh
     wanted, threshold = problem.requests[request], tables.request[_THRESHOLD, 0]
     cutoff = wanted.revenue * threshold if problem.profit else np.inf
     length = cheapest_chain(problem, ledger, desk.tariff, desk.search, request, cutoff, QUICK)
-    if length != NONE and not problem.profit and history.sums[0].requests > _NEVER_DECLINED:
+    sums = history.sums[0]
+    if length != NONE and not problem.profit and sums.requests > _NEVER_DECLINED and sums.refusals > _SHORTAGE:
         shut_out = wanted.lifetime * _scarcity(problem, tables, desk.search.plan[:length])
         length = DECLINED if shut_out > threshold else length
     note_outcome(history, length >= 0, desk.search.plan[: max(length, 0)], wanted.end)
