@@ -16,7 +16,7 @@ from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
 
 # `myopic` is best for each request, but another's habits may leave more room for those to come.
-_CANDIDATES = ("myopic", "foresight", "bwga", "viterbi", "lba", "gaa")
+_CANDIDATES = ("myopic", "foresight", "rl-pareto", "bwga", "viterbi", "lba", "gaa")
 
 
 def prepare_timed(instance: Instance) -> None:
@@ -46,8 +46,8 @@ def search_timed(instance: Instance, run: Run) -> Answer:
 
 
 def _candidates(instance: Instance) -> list[Solver]:
-    names = (name for name in _CANDIDATES if name != "foresight" or find_spec("safetensors"))  # the `learn` extra
-    return [solver for solver in map(get_solver, names) if not solver.handles.lacks(instance)]
+    suited = (solver for solver in map(get_solver, _CANDIDATES) if not solver.handles.lacks(instance))
+    return [solver for solver in suited if all(map(find_spec, getattr(solver, "packages", ())))]  # the `learn` extra
 
 
 def _bound(instance: Instance, served: int, run: Run) -> Bound:

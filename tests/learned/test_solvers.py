@@ -90,6 +90,15 @@ def test_siting_gives_up_the_node_that_reaches_the_most_for_a_better_pair():
     assert list(regrets) == [0, 1, 0, 0.25]
 
 
+def test_auto_does_as_well_as_rl_pareto_on_a_stream():
+    instance = nfvopt.load("nsfnet-parallel-300-timed")
+    auto, learned, myopic = (
+        nfvopt.get_solver(name).solve(instance, time_limit=60).metrics.served
+        for name in ("auto", "rl-pareto", "myopic")
+    )
+    assert auto >= learned > myopic
+
+
 def test_rl_pareto_beats_sipa_and_counts_its_fallbacks():
     instance = generate("parallel", "nsfnet", 50, alpha=1.2)
     ours, sipa = (nfvopt.get_solver(name).solve(instance) for name in ("rl-pareto", "sipa"))
