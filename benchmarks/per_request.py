@@ -30,7 +30,7 @@ def measure(solver, instance):
     except nfvopt.UnsupportedError:
         return "refuses"
     spent = time.process_time() - started
-    unseen = re.search(r"before the last (\d+) requests", " ".join(answer.notes))
+    unseen = re.search(r"ended with (\d+) request", " ".join(answer.notes).replace(",", ""))
     tried = len(instance.requests) - (int(unseen[1]) if unseen else 0)
     if not tried:
         return f"over {spent * 1e6:,.0f}"

@@ -11,7 +11,7 @@ from nfvopt.instances.tables.numbers import DecimalMark
 from nfvopt.instances.tables.table import Row, Table, TableOptions
 from nfvopt.instances.topologies import load_topology
 from nfvopt.instances.topologies.from_tables import with_tables
-from nfvopt.instances.topologies.topology import KM_PER_MS, Fields, Topology, counted, typical_delay
+from nfvopt.instances.topologies.topology import KM_PER_MS, Fields, Topology, typical_delay
 from nfvopt.model.bulk import building_in_bulk
 from nfvopt.model.consistency import check_request
 from nfvopt.model.errors import InputError, require_known
@@ -19,6 +19,7 @@ from nfvopt.model.instance import Instance, Objective, Parallel, Prices, Request
 from nfvopt.model.limits import MAX_REQUESTS
 from nfvopt.model.output import PathLike
 from nfvopt.model.validation import located, validate
+from nfvopt.model.wording import counted
 
 _REPLICAS_A_NODE = 16  # of the largest VNF, where no node states its CPU
 _CPU_WITHOUT_VNFS = 64.0

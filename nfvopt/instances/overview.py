@@ -2,8 +2,8 @@
 
 import networkx as nx
 
-from nfvopt.instances.topologies.topology import counted
 from nfvopt.model.instance import Instance
+from nfvopt.model.wording import counted
 
 
 def overview(instance: Instance) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from nfvopt.engine.placer import best_plan
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.state import State
+from nfvopt.model.wording import counted
 from nfvopt.solvers.online import OnlineSolver
 
 
@@ -31,4 +32,5 @@ class Myopic(OnlineSolver):
     def notes(self, state: State) -> tuple[str, ...]:
         if not (unproven := state.counts["unproven"]):
             return ()
-        return (f"The work limit cut the search short for {unproven} requests; each got the best found by then.",)
+        requests = counted(unproven, "request")
+        return (f"The work limit cut the search short for {requests}; each got the best found by then.",)

@@ -7,6 +7,7 @@ from nfvopt.engine.compiled import Records
 from nfvopt.engine.plan import Plan
 from nfvopt.engine.state import State
 from nfvopt.model.instance import Instance
+from nfvopt.model.wording import counted
 from nfvopt.solvers.base import Answer, Handles, Solver
 from nfvopt.solvers.rehearsal import rehearse
 from nfvopt.solvers.run import Run
@@ -39,7 +40,7 @@ class OnlineSolver(Solver):
         plans, unseen = self.place_all(state, run)
         notes = self.notes(state)
         if unseen:
-            notes += (f"The run ended before the last {unseen} requests were tried.",)
+            notes += (f"The run ended with {counted(unseen, 'request')} not yet tried.",)
         return Answer(state.solution(plans), notes=notes, details=dict(state.counts))
 
     def place_all(self, state: State, run: Run) -> tuple[dict[int, Plan], int]:

@@ -129,4 +129,4 @@ def test_brute_force_refuses_what_it_cannot_finish():
 
 def test_brute_force_stops_within_a_request_when_time_is_up():
     result = nfvopt.get_solver("brute-force", work_limit=10**15).solve(nfvopt.load("random60-200"), time_limit=0.05)
-    assert "The run ended before" in result.notes[0]
+    assert "The run ended with" in result.notes[0]

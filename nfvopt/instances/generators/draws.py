@@ -8,10 +8,11 @@ from random import Random
 from typing import Any
 
 from nfvopt.instances.parameters import Common, ServicesParameters, SharingParameters
-from nfvopt.instances.topologies.topology import Fields, Topology, counted, typical_delay
+from nfvopt.instances.topologies.topology import Fields, Topology, typical_delay
 from nfvopt.model.instance import Instance, Prices
 from nfvopt.model.limits import DECIMALS
 from nfvopt.model.validation import validate
+from nfvopt.model.wording import counted
 
 
 def uniform(random: Random, span: tuple[float, float]) -> float:

@@ -7,9 +7,10 @@ from typing import Any
 
 from nfvopt.instances.documents import as_seen
 from nfvopt.instances.topologies.geography import Point, could_be_degrees, great_circle, on_globe
-from nfvopt.instances.topologies.topology import Demand, Fields, Topology, counted, distinct, merge_links, require_size
+from nfvopt.instances.topologies.topology import Demand, Fields, Topology, distinct, merge_links, require_size
 from nfvopt.model.errors import InputError, require_known
 from nfvopt.model.validation import located
+from nfvopt.model.wording import counted
 
 Attributes = Mapping[str, Any]
 

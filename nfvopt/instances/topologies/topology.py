@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from nfvopt.instances.topologies.geography import great_circle
 from nfvopt.model.errors import InputError
 from nfvopt.model.limits import MAX_LINKS, MAX_NODES
+from nfvopt.model.wording import counted
 
 Fields = dict[str, Any]
 
@@ -55,10 +56,6 @@ def typical_delay(delays: Iterable[float | None]) -> float:
     """What a link gets when nothing is known of it."""
     known = [delay for delay in delays if delay]
     return round(median(known), 6) if known else _DELAY_OF_LAST_RESORT
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def require_size(nodes: int, links: float) -> None:

@@ -14,6 +14,7 @@ from nfvopt.learned.foresight.network import OBJECTIVES, WEIGHTS
 from nfvopt.learned.foresight.pricing import DECLINED, Desk, decide, new_desk
 from nfvopt.learned.solver import LearnedSolver
 from nfvopt.learned.weights import Arrays, require_fit
+from nfvopt.model.wording import counted
 from nfvopt.solvers.base import Handles
 
 
@@ -41,7 +42,7 @@ class Foresight(LearnedSolver[dict[str, Floats]]):
     def notes(self, state: State) -> tuple[str, ...]:
         if not (declined := state.counts["declined"]):
             return ()
-        return (f"{declined} requests that fitted were declined, to keep room for later ones.",)
+        return (f"To keep room for later ones, it declined {counted(declined, 'request')} that fitted.",)
 
 
 def _history_and_desk(state: State) -> tuple[History, Desk]:

@@ -10,6 +10,7 @@ from nfvopt.learned.solver import PolicySolver
 from nfvopt.learned.stepping.process import place_with
 from nfvopt.learned.weights import Arrays
 from nfvopt.model.validation import validate
+from nfvopt.model.wording import counted
 from nfvopt.solvers.sipa import Sipa
 
 
@@ -60,4 +61,4 @@ class RlPareto(Ppo):
         if not (fallbacks := state.counts["fallbacks"]):
             return ()
         served = state.counts["served_by_fallback"]
-        return (f"The policy found no place for {fallbacks} requests; the SIPA fallback served {served} of them.",)
+        return (f"The policy found no place for {counted(fallbacks, 'request')}; the SIPA fallback served {served:,}.",)
