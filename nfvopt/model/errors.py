@@ -1,10 +1,11 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import TypeVar
 from unicodedata import normalize
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -29,12 +30,12 @@ def require_type(value: object, kind: type, remedy: str) -> None:
         raise InputError(f"expected nfvopt.{kind.__name__}, not {type(value).__name__}; {remedy}")
 
 
-def all_of(attempts: Iterable[Callable[[], T]]) -> list[T]:
+def all_of(attempts: Mapping[K, Callable[[], T]]) -> dict[K, T]:
     """Makes every attempt, and reports all that fail at once, so that a user need not come back for each."""
-    made, faults = [], []
-    for attempt in attempts:
+    made, faults = {}, []
+    for key, attempt in attempts.items():
         try:
-            made.append(attempt())
+            made[key] = attempt()
         except InputError as error:
             faults.append(str(error))
     if faults:

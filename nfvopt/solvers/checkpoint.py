@@ -15,7 +15,7 @@ from nfvopt.instances.documents import parse_json, read_bytes
 from nfvopt.instances.files import instance_data
 from nfvopt.model.errors import InputError
 from nfvopt.model.instance import Instance, Request
-from nfvopt.model.output import PathLike, json_text, write_text
+from nfvopt.model.output import PathLike, write_json
 from nfvopt.model.solution import Placement
 from nfvopt.model.validation import CONFIG, adapter, validate
 from nfvopt.solvers.base import Solver, settings
@@ -46,7 +46,7 @@ class Checkpoint:
 
     def write(self, path: PathLike) -> None:
         data = adapter(Checkpoint).dump_python(self, mode="json", exclude_none=True)
-        write_text(path, json_text(data | {"instance": instance_data(self.instance)}))
+        write_json(path, data | {"instance": instance_data(self.instance)})
 
     def saved_solver(self) -> Solver:
         if self.solver not in solver_names():  # a file must not be able to import code

@@ -70,12 +70,11 @@ def run_study(
             if not case.source:  # so that its solutions can be checked, and other programs can solve it
                 save(case.instance, store.subfolder("generated") / f"{case.stem}.json")
         runs = list(plan(cases, chosen, study, remote=cluster is not None))
-        with ThreadPoolExecutor(1) as loader, closing(pool):
+        with ThreadPoolExecutor(1) as loader:
             if not cluster:  # pandas and matplotlib take as long to load as the workers take to start
                 loader.submit(import_module, "nfvopt.studies.report" if report else "nfvopt.studies.results")
-            outcomes = _complete(
-                runs, store, cores or available_cores(), cluster or pool, progress or (lambda *_: None)
-            )
+            outcomes = _complete(runs, store, cores or available_cores(), pool, cluster, progress or (lambda *_: None))
+        pool.close()  # the report needs no workers
 
         from nfvopt.studies.results import collect
 
@@ -105,7 +104,12 @@ def _read(
 
 
 def _complete(
-    runs: Sequence[Planned], store: Store, cores: int, where: Pool | str, progress: Callable[[int, int], None]
+    runs: Sequence[Planned],
+    store: Store,
+    cores: int,
+    pool: Pool,
+    cluster: str | None,
+    progress: Callable[[int, int], None],
 ) -> dict[str, Outcome]:
     """Does the runs that have no solution yet; those that failed before come last, so that they hold up no others."""
     unique = {run.job.key: run for run in runs}
@@ -116,8 +120,7 @@ def _complete(
     progress(done, len(unique))
     for width, batch in _by_width(waiting):
         jobs = [run.job for run in batch]
-        at_once = max(cores // width, 1)
-        ended = run_locally(jobs, at_once, where) if isinstance(where, Pool) else run_on_cluster(jobs, where)
+        ended = run_on_cluster(jobs, cluster) if cluster else run_locally(jobs, max(cores // width, 1), pool)
         with closing(ended):
             for job, outcome in ended:
                 outcomes[job.key] = store.record(job.key, unique[job.key].name, outcome)

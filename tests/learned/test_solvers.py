@@ -51,21 +51,20 @@ def test_a_saved_controller_keeps_what_foresight_has_seen(tmp_path):
     assert all(loaded.admit(request).cost == controller.admit(request).cost for request in instance.requests[100:150])
 
 
-def test_foresight_beats_myopic():
-    def totals(name, requests):
-        results = [nfvopt.get_solver(name).solve(generate("sharing", "bics", requests, seed)) for seed in range(6)]
-        return np.sum([(result.metrics.served, result.metrics.objective) for result in results], axis=0)
+def totals(name, instances):
+    results = map(nfvopt.get_solver(name).solve, instances)
+    return np.sum([(result.metrics.served, result.metrics.objective) for result in results], axis=0)
 
-    assert totals("foresight", 300)[0] > 1.1 * totals("myopic", 300)[0]
-    assert totals("foresight", 30)[1] < 0.95 * totals("myopic", 30)[1]
+
+def test_foresight_beats_myopic():
+    full, light = ([generate("sharing", "bics", requests, seed) for seed in range(6)] for requests in (300, 30))
+    assert totals("foresight", full)[0] > 1.1 * totals("myopic", full)[0]
+    assert totals("foresight", light)[1] < 0.95 * totals("myopic", light)[1]
 
 
 def test_foresight_spends_less_on_a_stream():
     instances = [generate("sharing", "abilene", 300, seed, arrival_rate=30) for seed in range(4)]
-    ours, theirs = (
-        np.sum([(m.served, m.objective) for m in (nfvopt.get_solver(name).solve(i).metrics for i in instances)], axis=0)
-        for name in ("foresight", "myopic")
-    )
+    ours, theirs = totals("foresight", instances), totals("myopic", instances)
     assert ours[0] >= 0.99 * theirs[0]
     assert ours[1] < 0.92 * theirs[1]
 

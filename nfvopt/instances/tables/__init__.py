@@ -32,8 +32,7 @@ def find_tables(path: Path, options: TableOptions = _PLAIN, only: Collection[str
 
 
 def read_tables(files: Mapping[str, Path], options: TableOptions) -> dict[str, Table]:
-    made = all_of(partial(read_table, kind, file, options) for kind, file in files.items())
-    return dict(zip(files, made, strict=True))
+    return all_of({kind: partial(read_table, kind, file, options) for kind, file in files.items()})
 
 
 def read_table(kind: str, path: Path, options: TableOptions = _PLAIN) -> Table:
@@ -54,10 +53,9 @@ def _workbook_tables(path: Path, options: TableOptions, wanted: Collection[str],
             titles = {lone: next(iter(sheets))}
         if not (titles := {kind: title for kind, title in titles.items() if kind in wanted}):
             raise InputError(f"has no sheet named {' or '.join(wanted)}; rename one of {list(sheets)}")
-    made = all_of(
-        partial(Table, kind, f"{path}, sheet {name!r}", sheets[name], options) for kind, name in titles.items()
+    tables = all_of(
+        {kind: partial(Table, kind, f"{path}, sheet {name!r}", sheets[name], options) for kind, name in titles.items()}
     )
-    tables = dict(zip(titles, made, strict=True))
     if wanted is TABLES:
         unused = (title for title in sheets if title not in titles.values())
         next(iter(tables.values())).notes += (f"{path}: sheet {title!r} not used" for title in unused)

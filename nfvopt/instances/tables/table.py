@@ -106,7 +106,7 @@ class Table:
                 raise InputError(f"{self.place(self._header_number, position)}: gives {found[0]} again; keep one")
             else:
                 self.positions[found[0]], self._units[found[0]] = position, found[1]
-        all_of(partial(self._pass_over, position, heading, body) for position, heading in unknown)
+        all_of({position: partial(self._pass_over, position, heading, body) for position, heading in unknown})
         for field, column in self._columns.items():
             if column.required and field not in self.positions:
                 raise InputError(f"{self.place(self._header_number, '')}: the {self._kind} need a column {field!r}")
